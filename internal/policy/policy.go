@@ -119,3 +119,6 @@ func (s Scope) arns(service string, resources ...string) []string {
 	}
 	return arns
 }
+
+// LimitedByVPC reports whether the statement depends on Scope.VPCs.
+func (st Statement) LimitedByVPC() bool { return st.Condition["ArnLike"]["ec2:Vpc"] != nil }

@@ -1,5 +1,7 @@
 package policy
 
+//go:generate go run ../gen/permissions ../..
+
 const (
 	allow = "Allow"
 	deny  = "Deny"

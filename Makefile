@@ -1,0 +1,108 @@
+# One set of flags for everything: each other set compiles the AWS SDK again.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath -buildvcs=false
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+STACK ?= enisweep
+FUZZTIME ?= 20s
+MAX_ZIP_BYTES := 8000000
+
+# Tools are pinned in tools/ and installed into .tools/ on first use, unless one of these names your own.
+GOLANGCI_LINT ?= .tools/golangci-lint/bin/golangci-lint
+CFN_LINT ?= tools/cfn-lint
+MOTO_SERVER ?= .tools/moto/bin/moto_server
+TERRAFORM ?= .tools/terraform/bin/terraform
+TERRAFORM_PLUGINS ?= .tools/terraform/plugins
+installed = $(if $(filter file,$(origin $(1))),.tools/$(2)/installed)
+# Tests run in their own folders, so a relative path would not do.
+located = $(if $(findstring /,$(1)),$(abspath $(1)),$(1))
+
+# No test may find real credentials, reach AWS or phone home.
+OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
+	AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1 AWS_ENDPOINT_URL=http://127.0.0.1:5555 AWS_EC2_METADATA_DISABLED=true \
+	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=1 CHECKPOINT_DISABLE=1 JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION=20
+WITH_TERRAFORM = $(OFFLINE) TERRAFORM="$(call located,$(TERRAFORM))" TERRAFORM_PLUGINS="$(abspath $(TERRAFORM_PLUGINS))"
+BUILD_FUNCTION := go build -tags lambda.norpc -ldflags '-s -w'
+NODE_MODULES := examples/typescript/node_modules/.package-lock.json
+
+.PHONY: help build build-Function zip host deploy dist generate lint test size race test-moto test-terraform demo soak fuzz bench clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build the Lambda's binary, build/function/bootstrap
+	GOOS=linux GOARCH=arm64 $(BUILD_FUNCTION) -o build/function/bootstrap ./function
+
+# What `sam build` calls for the resource named Function.
+build-Function: build
+	cp build/function/bootstrap "$(ARTIFACTS_DIR)/bootstrap"
+
+zip: build
+	go run ./internal/gen/release -zip build/function.zip build/function/bootstrap
+
+host:
+	$(BUILD_FUNCTION) -o .tools/bin/bootstrap ./function
+
+deploy: build ## Deploy template.yaml with the AWS CLI: BUCKET=name [STACK=name] [PARAMETERS='Key=value ...']
+	@test -n "$(BUCKET)" || { echo "Name an S3 bucket in the stack's Region for the code: make deploy BUCKET=my-bucket" >&2; exit 1; }
+	aws cloudformation package --template-file template.yaml --s3-bucket "$(BUCKET)" --s3-prefix enisweep --output-template-file build/packaged.yaml
+	aws cloudformation deploy --template-file build/packaged.yaml --stack-name "$(STACK)" --capabilities CAPABILITY_IAM \
+		--no-fail-on-empty-changeset $(if $(PARAMETERS),--parameter-overrides $(PARAMETERS))
+
+dist: build ## Make the release files in dist/: [VERSION=v1.2.3] [PLATFORMS='linux/amd64 ...']
+	rm -rf dist build/cli
+	for p in $(PLATFORMS); do \
+		GOOS=$${p%/*} GOARCH=$${p#*/} go build -ldflags '-s -w -X main.version=$(VERSION)' -o build/cli/$${p%/*}-$${p#*/}/ ./cmd/enisweep || exit; \
+	done
+	go run ./internal/gen/release -dist dist -cli build/cli build/function/bootstrap
+
+generate: ## Rewrite the generated parts of the template and the docs
+	go generate ./...
+
+lint: $(call installed,GOLANGCI_LINT,golangci-lint) $(call installed,CFN_LINT,cfn-lint) $(NODE_MODULES) ## Run go vet, golangci-lint and cfn-lint
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...
+	@$(OFFLINE) CFN_LINT="$(call located,$(CFN_LINT))" go test -count=1 ./test/packaging -run TestTemplatesPassCfnLint
+
+test: $(NODE_MODULES) ## Run the tests; needs only Go and Node
+	go mod download
+	@$(OFFLINE) go test -timeout 40m ./...
+
+size: zip ## Check that the Lambda's zip is under 8 MB
+	@bytes=$$(wc -c < build/function.zip); echo "build/function.zip: $$bytes bytes, limit $(MAX_ZIP_BYTES)"; test $$bytes -lt $(MAX_ZIP_BYTES)
+
+race: ## Run the product's tests under the race detector; needs a C compiler
+	@$(OFFLINE) CGO_ENABLED=1 go test -race -timeout 40m ./internal/... ./function/... ./test/scenarios/... ./test/worlds/...
+
+test-moto: $(call installed,MOTO_SERVER,moto) ## Check the wire format against moto
+	@$(OFFLINE) MOTO_SERVER="$(call located,$(MOTO_SERVER))" go test -count=1 ./test/moto
+
+test-terraform: $(call installed,TERRAFORM,terraform) ## Run real Terraform against the simulator
+	@$(WITH_TERRAFORM) go test -count=1 -timeout 40m ./test/terraform
+
+demo: host .tools/bin/aws-lambda-rie ## Delete simulated stacks with and without the real binary
+	@$(OFFLINE) go run ./test/demo -rie "$(CURDIR)/.tools/bin/aws-lambda-rie" -bootstrap "$(CURDIR)/.tools/bin/bootstrap"
+
+soak: ## Run 100,000 random teardowns
+	@$(OFFLINE) go test ./test/worlds -timeout 0 -run TestRandom -worlds 100000
+
+fuzz: ## Run each fuzzer: [FUZZTIME=20s]
+	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' cmd function internal test | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; $(OFFLINE) go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+bench: host zip $(call installed,TERRAFORM,terraform) ## Measure speed and size, beside Terraform
+	@$(WITH_TERRAFORM) go run ./test/bench -bootstrap "$(CURDIR)/.tools/bin/bootstrap" -zip "$(CURDIR)/build/function.zip"
+
+clean: ## Remove what was built and installed
+	rm -rf .tools build dist examples/typescript/node_modules examples/typescript/lib
+
+.tools/%/installed: tools/%.txt
+	tools/conda-env $< "$(CURDIR)/.tools/$*"
+
+.tools/bin/aws-lambda-rie: tools/go.mod
+	go -C tools build -o "$(CURDIR)/$@" github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie
+
+$(NODE_MODULES): examples/typescript/package-lock.json
+	cd examples/typescript && npm ci --no-audit --no-fund --no-update-notifier --ignore-scripts

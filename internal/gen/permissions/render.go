@@ -1,0 +1,151 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/enisweep/enisweep/internal/policy"
+)
+
+// These stand for whole YAML values, which no string can express.
+const (
+	functionARN = `!Sub ["arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:enisweep-${Id}", {Id: !Select [2, !Split [/, !Ref AWS::StackId]]}]`
+	logGroupARN = `!If [KeepsLogs, !GetAtt KeptLogGroup.Arn, !GetAtt LogGroup.Arn]`
+)
+
+func templateStatements() []string {
+	doc := policy.Document(policy.Scope{
+		Partition: "${AWS::Partition}", Region: "${AWS::Region}", Account: "${AWS::AccountId}",
+		AlsoDelete: everyKind, FunctionARN: functionARN, LogGroupARN: logGroupARN,
+	})
+	var lines []string
+	for _, st := range doc.Statement {
+		item := listItem(statementYAML(st))
+		if st.OptIn != "" {
+			branches := slices.Concat([]string{"- Allows" + st.OptIn}, item, []string{"- !Ref AWS::NoValue"})
+			item = append([]string{"- !If"}, indent("  ", branches)...)
+		}
+		lines = append(lines, item...)
+	}
+	return lines
+}
+
+func listItem(lines []string) []string {
+	return append([]string{"- " + lines[0]}, indent("  ", lines[1:])...)
+}
+
+func statementYAML(st policy.Statement) []string {
+	lines := slices.Concat(
+		[]string{"Sid: " + st.Sid, "Effect: " + st.Effect},
+		field("Action", st.Action), field("Resource", st.Resource),
+	)
+	if len(st.Condition) > 0 {
+		lines = append(lines, "Condition:")
+	}
+	for _, operator := range slices.Sorted(maps.Keys(st.Condition)) {
+		lines = append(lines, fmt.Sprintf("  %q:", operator)) // unquoted, Null is YAML's null
+		for _, key := range slices.Sorted(maps.Keys(st.Condition[operator])) {
+			values := field(key, st.Condition[operator][key])
+			if key == "ec2:Vpc" {
+				values = allowedVPCs()
+			}
+			lines = append(lines, indent("    ", values)...)
+		}
+	}
+	return lines
+}
+
+// allowedVPCs turns a list of ids into a list of ARNs. Templates cannot map over a
+// list, so it is joined with the prefix in the delimiter and split again.
+func allowedVPCs() []string {
+	return []string{
+		"ec2:Vpc: !If",
+		"  - HasAllowedVpcs",
+		fmt.Sprintf(`  - !Split [",", !Sub ["%[1]s${Ids}", {Ids: !Join [",%[1]s", !Ref AllowedVpcIds]}]]`, policy.VPCPrefix),
+		fmt.Sprintf(`  - !If [HasVpc, !Sub "%[1]s${VpcId}", "%[1]s*"]`, policy.VPCPrefix),
+	}
+}
+
+func field(name string, values []string) []string {
+	if len(values) == 1 {
+		return []string{name + ": " + scalar(values[0])}
+	}
+	lines := []string{name + ":"}
+	for _, v := range values {
+		lines = append(lines, "  - "+scalar(v))
+	}
+	return lines
+}
+
+func scalar(v string) string {
+	switch {
+	case strings.HasPrefix(v, "!"):
+		return v
+	case strings.Contains(v, "${"):
+		return "!Sub " + v
+	case v == "*" || v == "true" || v == "false":
+		return `"` + v + `"`
+	}
+	return v
+}
+
+func docsTable() []string {
+	scope := policy.Scope{AlsoDelete: everyKind, FunctionARN: "the function itself", LogGroupARN: "its log group"}
+	statements := policy.Document(scope).Statement
+	scope.CLI = true
+	only := map[string]string{}
+	for _, st := range policy.Document(scope).Statement {
+		if !slices.ContainsFunc(statements, func(other policy.Statement) bool { return other.Sid == st.Sid }) {
+			statements = append(statements, st)
+			only[st.Sid] = "CLI only. "
+		}
+	}
+
+	lines := []string{"| Statement | Actions | Resource | Why |", "|---|---|---|---|"}
+	for _, st := range statements {
+		name := st.Sid
+		if st.Effect == "Deny" {
+			name = "**Deny:** " + name
+		}
+		if st.OptIn != "" {
+			only[st.Sid] = "Only with `AlsoDelete: " + st.OptIn + "`. "
+		}
+		lines = append(lines, fmt.Sprintf("| %s | `%s` | %s | %s |",
+			name, strings.Join(st.Action, "`<br>`"), resourceInWords(st), only[st.Sid]+st.Why))
+	}
+	return lines
+}
+
+func resourceInWords(st policy.Statement) string {
+	var names []string
+	for _, r := range st.Resource {
+		if !strings.Contains(r, " ") {
+			r = "`" + r[strings.LastIndex(r, ":")+1:] + "`"
+		}
+		names = append(names, r)
+	}
+	words := strings.Join(names, ", ")
+	for _, operator := range slices.Sorted(maps.Keys(st.Condition)) {
+		for _, key := range slices.Sorted(maps.Keys(st.Condition[operator])) {
+			words += " " + conditionInWords(operator, key, st.Condition[operator][key][0])
+		}
+	}
+	return words
+}
+
+func conditionInWords(operator, key, value string) string {
+	tag, isTag := strings.CutPrefix(key, "aws:ResourceTag/")
+	switch {
+	case key == "ec2:Vpc":
+		return "in the allowed VPCs"
+	case isTag && operator == "StringEquals":
+		return "tagged `" + tag + "=" + value + "`"
+	case isTag && operator == "Null" && value == "false":
+		return "tagged `" + tag + "`"
+	case isTag && operator == "Null":
+		return "not tagged `" + tag + "`"
+	}
+	return fmt.Sprintf("where `%s` %s `%s`", key, operator, value)
+}

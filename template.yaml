@@ -1,0 +1,424 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: enisweep clears what would stop CloudFormation from deleting security groups, subnets and VPCs.
+
+Metadata:
+  AWS::CloudFormation::Interface:
+    ParameterGroups:
+      - Label: {default: "Targets (leave empty to deploy only the function)"}
+        Parameters: [SecurityGroupIds, SubnetIds, VpcId]
+      - Label: {default: How the targets are swept}
+        Parameters: [TimeoutSeconds, OnTimeout, OnBlocked, AssumeDeleted, DryRun]
+      - Label: {default: Sharing and permissions}
+        Parameters: [ExportName, AllowedVpcIds, AlsoDelete, DirectApply, RoleArn, PermissionsBoundaryArn]
+      - Label: {default: Logs}
+        Parameters: [LogRetentionDays, LogKeyArn, KeepLogs]
+
+Parameters:
+  SecurityGroupIds:
+    Type: String
+    Default: ""
+    Description: Security groups to clear before they are deleted, separated by commas.
+  SubnetIds:
+    Type: String
+    Default: ""
+    Description: Subnets to clear before they are deleted, separated by commas.
+  VpcId:
+    Type: String
+    Default: ""
+    AllowedPattern: (vpc-[0-9a-f]+)?
+    ConstraintDescription: must be empty or one VPC id, such as vpc-0123456789abcdef0
+    Description: A VPC to clear before it is deleted. If the VPC stays, name it in AllowedVpcIds instead.
+  TimeoutSeconds:
+    Type: Number
+    Default: 3540
+    MinValue: 5
+    MaxValue: 3540
+    Description: How long to wait for the targets to clear.
+  OnTimeout:
+    Type: String
+    Default: Fail
+    AllowedValues: [Fail, Continue]
+    Description: What to answer when the time runs out.
+  OnBlocked:
+    Type: String
+    Default: Fail
+    AllowedValues: [Fail, Continue]
+    Description: What to answer when something that must not be deleted holds a target.
+  AssumeDeleted:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Also remove proven orphans from targets that are not in the root stack or one nested in it.
+  DryRun:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Log the verdicts, write nothing and always succeed.
+  ExportName:
+    Type: String
+    Default: ""
+    AllowedPattern: "[A-Za-z0-9:-]*"
+    ConstraintDescription: may hold only letters, digits, colons and hyphens
+    Description: Share the function with other stacks by exporting its service token under this name, such as enisweep.
+  AllowedVpcIds:
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: (vpc-[0-9a-f]+)?
+    ConstraintDescription: must be empty or VPC ids separated by commas
+    Description: The VPCs that IAM lets the function write to. Empty means VpcId or, without that, any VPC in this account and Region.
+  AlsoDelete:
+    Type: String
+    Default: ""
+    AllowedPattern: " *((KubernetesLoadBalancers|SageMakerMountTargets|ForeignRules)? *(, *|$))*"
+    ConstraintDescription: must be any of KubernetesLoadBalancers, SageMakerMountTargets and ForeignRules, separated by commas
+    Description: >-
+      Further kinds of blocker that may be deleted, separated by commas: KubernetesLoadBalancers, SageMakerMountTargets,
+      ForeignRules. The role is granted the first two only if they are named here.
+  DirectApply:
+    Type: String
+    Default: UnlessShared
+    AllowedValues: [UnlessShared, "true", "false"]
+    Description: Whether direct calls, such as Terraform's, may write. UnlessShared means only while ExportName is empty.
+  RoleArn:
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:iam::[0-9]{12}:role/.+)?
+    ConstraintDescription: must be empty or the ARN of a role
+    Description: An execution role to use as it is, instead of making one. AllowedVpcIds then has no effect.
+  PermissionsBoundaryArn:
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:iam::[a-z0-9]+:policy/.+)?
+    ConstraintDescription: must be empty or the ARN of a managed policy
+    Description: A permissions boundary for the role that this template makes.
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+    Description: How long to keep log events.
+  LogKeyArn:
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:kms:.+)?
+    ConstraintDescription: must be empty or the ARN of a KMS key
+    Description: A KMS key to encrypt the logs with. Its policy must allow CloudWatch Logs.
+  KeepLogs:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Keep the log group, and so the record of what was removed, after the stack is deleted.
+
+Conditions:
+  HasTargets: !Not [!Equals [!Join ["", [!Ref SecurityGroupIds, !Ref SubnetIds, !Ref VpcId]], ""]]
+  HasGroups: !Not [!Equals [!Ref SecurityGroupIds, ""]]
+  HasSubnets: !Not [!Equals [!Ref SubnetIds, ""]]
+  HasVpc: !Not [!Equals [!Ref VpcId, ""]]
+  HasAllowedVpcs: !Not [!Equals [!Join ["", !Ref AllowedVpcIds], ""]]
+  HasAlsoDelete: !Not [!Equals [!Ref AlsoDelete, ""]]
+  # There is no "contains": a kind is named if cutting it out changes the string.
+  AllowsKubernetesLoadBalancers: !Not [!Equals [!Ref AlsoDelete, !Join ["", !Split [KubernetesLoadBalancers, !Ref AlsoDelete]]]]
+  AllowsSageMakerMountTargets: !Not [!Equals [!Ref AlsoDelete, !Join ["", !Split [SageMakerMountTargets, !Ref AlsoDelete]]]]
+  IsShared: !Not [!Equals [!Ref ExportName, ""]]
+  AllowsDirectApply: !Or
+    - !Equals [!Ref DirectApply, "true"]
+    - !And [!Equals [!Ref DirectApply, UnlessShared], !Not [!Condition IsShared]]
+  MakesRole: !Equals [!Ref RoleArn, ""]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, ""]]
+  HasLogKey: !Not [!Equals [!Ref LogKeyArn, ""]]
+  KeepsLogs: !Equals [!Ref KeepLogs, "true"]
+  DeletesLogs: !Not [!Condition KeepsLogs]
+
+Resources:
+  # DeletionPolicy takes no condition, so there is a log group for each policy. The kept
+  # one has a generated name, so that it never stands in the way of a later one.
+  LogGroup:
+    Type: AWS::Logs::LogGroup
+    Condition: DeletesLogs
+    Properties:
+      LogGroupName: !Sub ["/aws/lambda/enisweep-${Id}", {Id: !Select [2, !Split [/, !Ref AWS::StackId]]}]
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasLogKey, !Ref LogKeyArn, !Ref AWS::NoValue]
+
+  KeptLogGroup:
+    Type: AWS::Logs::LogGroup
+    Condition: KeepsLogs
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasLogKey, !Ref LogKeyArn, !Ref AWS::NoValue]
+
+  Role:
+    Type: AWS::IAM::Role
+    Condition: MakesRole
+    Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: enisweep
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              # BEGIN GENERATED by "make generate" from internal/policy
+              - Sid: ReadNetwork
+                Effect: Allow
+                Action:
+                  - ec2:DescribeEgressOnlyInternetGateways
+                  - ec2:DescribeInstances
+                  - ec2:DescribeInternetGateways
+                  - ec2:DescribeNatGateways
+                  - ec2:DescribeNetworkAcls
+                  - ec2:DescribeNetworkInterfaces
+                  - ec2:DescribeRouteTables
+                  - ec2:DescribeSecurityGroupRules
+                  - ec2:DescribeSecurityGroupVpcAssociations
+                  - ec2:DescribeSecurityGroups
+                  - ec2:DescribeSubnets
+                  - ec2:DescribeTransitGatewayVpcAttachments
+                  - ec2:DescribeVpcEndpoints
+                  - ec2:DescribeVpcs
+                  - ec2:DescribeVpnGateways
+                Resource: "*"
+              - Sid: ReadStacks
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStackEvents
+                  - cloudformation:DescribeStacks
+                  - cloudformation:GetTemplate
+                  - cloudformation:ListStackResources
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
+              - Sid: ReadOwners
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStackResources
+                  - eks:DescribeCluster
+                  - elasticache:DescribeCacheClusters
+                  - elasticfilesystem:DescribeFileSystems
+                  - elasticfilesystem:DescribeMountTargets
+                  - elasticloadbalancing:DescribeLoadBalancerAttributes
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeTags
+                  - es:DescribeDomain
+                  - fsx:DescribeFileSystems
+                  - lambda:GetFunctionConfiguration
+                  - lambda:ListFunctions
+                  - rds:DescribeDBClusters
+                  - rds:DescribeDBInstances
+                  - sagemaker:DescribeDomain
+                Resource: "*"
+              - !If
+                - AllowsKubernetesLoadBalancers
+                - Sid: ReadTargetGroups
+                  Effect: Allow
+                  Action: elasticloadbalancing:DescribeTargetGroups
+                  Resource: "*"
+                - !Ref AWS::NoValue
+              - Sid: RemoveInterfaces
+                Effect: Allow
+                Action:
+                  - ec2:DeleteNetworkInterface
+                  - ec2:DetachNetworkInterface
+                Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:network-interface/*
+                Condition:
+                  "ArnLike":
+                    ec2:Vpc: !If
+                      - HasAllowedVpcs
+                      - !Split [",", !Sub ["arn:*:ec2:*:*:vpc/${Ids}", {Ids: !Join [",arn:*:ec2:*:*:vpc/", !Ref AllowedVpcIds]}]]
+                      - !If [HasVpc, !Sub "arn:*:ec2:*:*:vpc/${VpcId}", "arn:*:ec2:*:*:vpc/*"]
+              - Sid: DetachFromInstance
+                Effect: Allow
+                Action: ec2:DetachNetworkInterface
+                Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:instance/*
+                Condition:
+                  "Null":
+                    aws:ResourceTag/enisweep:keep: "true"
+              - Sid: RegroupInterfaces
+                Effect: Allow
+                Action: ec2:ModifyNetworkInterfaceAttribute
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:network-interface/*
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:security-group/*
+                Condition:
+                  "ArnLike":
+                    ec2:Vpc: !If
+                      - HasAllowedVpcs
+                      - !Split [",", !Sub ["arn:*:ec2:*:*:vpc/${Ids}", {Ids: !Join [",arn:*:ec2:*:*:vpc/", !Ref AllowedVpcIds]}]]
+                      - !If [HasVpc, !Sub "arn:*:ec2:*:*:vpc/${VpcId}", "arn:*:ec2:*:*:vpc/*"]
+              - Sid: RemoveGroupsAndRules
+                Effect: Allow
+                Action:
+                  - ec2:DeleteSecurityGroup
+                  - ec2:RevokeSecurityGroupEgress
+                  - ec2:RevokeSecurityGroupIngress
+                Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:security-group/*
+                Condition:
+                  "ArnLike":
+                    ec2:Vpc: !If
+                      - HasAllowedVpcs
+                      - !Split [",", !Sub ["arn:*:ec2:*:*:vpc/${Ids}", {Ids: !Join [",arn:*:ec2:*:*:vpc/", !Ref AllowedVpcIds]}]]
+                      - !If [HasVpc, !Sub "arn:*:ec2:*:*:vpc/${VpcId}", "arn:*:ec2:*:*:vpc/*"]
+              - Sid: RemoveGuardDutyEndpoint
+                Effect: Allow
+                Action: ec2:DeleteVpcEndpoints
+                Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:vpc-endpoint/*
+                Condition:
+                  "StringEquals":
+                    aws:ResourceTag/GuardDutyManaged: "true"
+              - !If
+                - AllowsKubernetesLoadBalancers
+                - Sid: RemoveCloudProviderBalancers
+                  Effect: Allow
+                  Action:
+                    - elasticloadbalancing:DeleteLoadBalancer
+                    - elasticloadbalancing:DeleteTargetGroup
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:targetgroup/*
+                  Condition:
+                    "Null":
+                      aws:ResourceTag/kubernetes.io/service-name: "false"
+                - !Ref AWS::NoValue
+              - !If
+                - AllowsKubernetesLoadBalancers
+                - Sid: RemoveLegacyBalancers
+                  Effect: Allow
+                  Action:
+                    - elasticloadbalancing:DeleteLoadBalancer
+                    - elasticloadbalancing:DeleteTargetGroup
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:targetgroup/*
+                  Condition:
+                    "Null":
+                      aws:ResourceTag/KubernetesCluster: "false"
+                - !Ref AWS::NoValue
+              - !If
+                - AllowsKubernetesLoadBalancers
+                - Sid: RemoveControllerBalancers
+                  Effect: Allow
+                  Action:
+                    - elasticloadbalancing:DeleteLoadBalancer
+                    - elasticloadbalancing:DeleteTargetGroup
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:targetgroup/*
+                  Condition:
+                    "Null":
+                      aws:ResourceTag/elbv2.k8s.aws/cluster: "false"
+                - !Ref AWS::NoValue
+              - !If
+                - AllowsKubernetesLoadBalancers
+                - Sid: RemoveAutoModeBalancers
+                  Effect: Allow
+                  Action:
+                    - elasticloadbalancing:DeleteLoadBalancer
+                    - elasticloadbalancing:DeleteTargetGroup
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:targetgroup/*
+                  Condition:
+                    "Null":
+                      aws:ResourceTag/eks:eks-cluster-name: "false"
+                - !Ref AWS::NoValue
+              - !If
+                - AllowsSageMakerMountTargets
+                - Sid: RemoveSageMakerMountTargets
+                  Effect: Allow
+                  Action: elasticfilesystem:DeleteMountTarget
+                  Resource: !Sub arn:${AWS::Partition}:elasticfilesystem:${AWS::Region}:${AWS::AccountId}:file-system/*
+                  Condition:
+                    "Null":
+                      aws:ResourceTag/ManagedByAmazonSageMakerResource: "false"
+                - !Ref AWS::NoValue
+              - Sid: KeepTagged
+                Effect: Deny
+                Action:
+                  - ec2:DeleteNetworkInterface
+                  - ec2:DeleteSecurityGroup
+                  - ec2:DeleteVpcEndpoints
+                  - ec2:DetachNetworkInterface
+                  - ec2:RevokeSecurityGroupEgress
+                  - ec2:RevokeSecurityGroupIngress
+                  - elasticfilesystem:DeleteMountTarget
+                  - elasticloadbalancing:DeleteLoadBalancer
+                  - elasticloadbalancing:DeleteTargetGroup
+                Resource: "*"
+                Condition:
+                  "Null":
+                    aws:ResourceTag/enisweep:keep: "false"
+              - Sid: KeepTaggedInterfaces
+                Effect: Deny
+                Action: ec2:ModifyNetworkInterfaceAttribute
+                Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:network-interface/*
+                Condition:
+                  "Null":
+                    aws:ResourceTag/enisweep:keep: "false"
+              - Sid: HandOver
+                Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub ["arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:enisweep-${Id}", {Id: !Select [2, !Split [/, !Ref AWS::StackId]]}]
+              - Sid: WriteLogs
+                Effect: Allow
+                Action:
+                  - logs:CreateLogStream
+                  - logs:PutLogEvents
+                Resource: !If [KeepsLogs, !GetAtt KeptLogGroup.Arn, !GetAtt LogGroup.Arn]
+              # END GENERATED
+
+  Function:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+      ContextPath: .
+      WorkingDirectory: .
+    Properties:
+      # A name known in advance lets the role allow the hand-over without a cycle.
+      FunctionName: !Sub ["enisweep-${Id}", {Id: !Select [2, !Split [/, !Ref AWS::StackId]]}]
+      Description: Clears what would stop security groups, subnets and VPCs from being deleted
+      CodeUri: build/function
+      Handler: bootstrap
+      Runtime: provided.al2023
+      Architectures: [arm64]
+      MemorySize: 128
+      Timeout: 900
+      Role: !If [MakesRole, !GetAtt Role.Arn, !Ref RoleArn]
+      LoggingConfig:
+        LogGroup: !If [KeepsLogs, !Ref KeptLogGroup, !Ref LogGroup]
+      Environment:
+        Variables:
+          ENISWEEP_DIRECT_APPLY: !If [AllowsDirectApply, "true", "false"]
+
+  Sweeper:
+    Type: Custom::EniSweeper
+    Condition: HasTargets
+    Properties:
+      ServiceToken: !GetAtt Function.Arn
+      SecurityGroupIds: !If [HasGroups, !Ref SecurityGroupIds, !Ref AWS::NoValue]
+      SubnetIds: !If [HasSubnets, !Ref SubnetIds, !Ref AWS::NoValue]
+      VpcId: !If [HasVpc, !Ref VpcId, !Ref AWS::NoValue]
+      TimeoutSeconds: !Ref TimeoutSeconds
+      OnTimeout: !Ref OnTimeout
+      OnBlocked: !Ref OnBlocked
+      AssumeDeleted: !Ref AssumeDeleted
+      AlsoDelete: !If [HasAlsoDelete, !Ref AlsoDelete, !Ref AWS::NoValue]
+      DryRun: !Ref DryRun
+
+Outputs:
+  ServiceToken:
+    Description: The function's ARN, for a Custom::EniSweeper's ServiceToken and for direct calls.
+    Value: !GetAtt Function.Arn
+  ExportedServiceToken:
+    Condition: IsShared
+    Description: The same, for Fn::ImportValue.
+    Value: !GetAtt Function.Arn
+    Export:
+      Name: !Ref ExportName
+  LogGroupName:
+    Description: Where the function logs.
+    Value: !If [KeepsLogs, !Ref KeptLogGroup, !Ref LogGroup]
