@@ -1,0 +1,175 @@
+// Package act makes the writes that package decide chose. It is the only code that writes to AWS.
+package act
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/efs"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/smithy-go"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/observe"
+	"github.com/enisweep/enisweep/internal/report"
+)
+
+const (
+	parallel = 8
+	// freshFor is how long a decision may be acted on. What is left is decided again.
+	freshFor = 25 * time.Second
+	// grace lets a write that is under way finish when the run is stopped, so that it is reported.
+	grace = time.Second
+)
+
+// Actor makes writes at the pace that AWS allows.
+type Actor struct {
+	aws    *cloud.Clients
+	limits map[decide.Op]*rate.Limiter
+}
+
+// New returns an Actor.
+func New(aws *cloud.Clients) *Actor {
+	return &Actor{aws: aws, limits: map[decide.Op]*rate.Limiter{}}
+}
+
+// limit mirrors EC2's token bucket for the action, so that calls are not spent on being throttled.
+func (a *Actor) limit(op decide.Op) *rate.Limiter {
+	if a.limits[op] == nil {
+		switch op {
+		case decide.DeleteInterface, decide.SetGroups:
+			a.limits[op] = rate.NewLimiter(5, 100)
+		case decide.DeleteEndpoint:
+			a.limits[op] = rate.NewLimiter(0.3, 4)
+		default:
+			a.limits[op] = rate.NewLimiter(5, 50)
+		}
+	}
+	return a.limits[op]
+}
+
+// Do makes the writes and returns the results of those that AWS answered. It
+// stops early on a passing fault, which it returns; the next pass finds what is left.
+func (a *Actor) Do(ctx context.Context, actions []decide.Action) ([]report.Action, error) {
+	calls, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, abort) })()
+	ctx, cancel := context.WithTimeout(ctx, freshFor)
+	defer cancel()
+
+	var mu sync.Mutex
+	var results []report.Action
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallel)
+	for _, action := range actions {
+		limit := a.limit(action.Op)
+		if limit.Wait(ctx) != nil {
+			break
+		}
+		group.Go(func() (err error) {
+			defer func() {
+				if p := recover(); p != nil { // here it would end the process, and with it the answer
+					err = fmt.Errorf("panic in %s: %v", action.Op, p)
+				}
+			}()
+			if ctx.Err() != nil {
+				return nil
+			}
+			err = a.write(calls, action)
+			if cloud.Throttled(err) {
+				limit.AllowN(time.Now(), int(limit.Tokens())) // somebody else has emptied the bucket
+			}
+			result, answered := classify(action, err)
+			if !answered {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			results = append(results, result)
+			return nil
+		})
+	}
+	err := group.Wait()
+	if errors.Is(err, errChanged) {
+		err = nil
+	}
+	return results, err
+}
+
+var errChanged = errors.New("the interface changed since it was judged")
+
+func (a *Actor) write(ctx context.Context, action decide.Action) (err error) {
+	id := &action.ID
+	switch action.Op {
+	case decide.DeleteInterface:
+		_, err = a.aws.EC2().DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: id})
+	case decide.DetachInterface:
+		// Never with Force. A new attachment has a new id, so this cannot undo one.
+		_, err = a.aws.EC2().DetachNetworkInterface(ctx, &ec2.DetachNetworkInterfaceInput{AttachmentId: &action.Interface.Attachment.ID})
+	case decide.SetGroups:
+		err = a.setGroups(ctx, action)
+	case decide.RevokeIngress:
+		_, err = a.aws.EC2().RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &action.Groups[0], SecurityGroupRuleIds: []string{*id}})
+	case decide.RevokeEgress:
+		_, err = a.aws.EC2().RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &action.Groups[0], SecurityGroupRuleIds: []string{*id}})
+	case decide.DeleteGroup:
+		_, err = a.aws.EC2().DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: id})
+	case decide.DeleteEndpoint:
+		err = a.deleteEndpoint(ctx, *id)
+	case decide.DeleteBalancer:
+		if strings.HasPrefix(*id, "arn:") {
+			_, err = a.aws.ELBv2().DeleteLoadBalancer(ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: id})
+		} else {
+			_, err = a.aws.ELB().DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerName: id})
+		}
+	case decide.DeleteTargetGroup:
+		_, err = a.aws.ELBv2().DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: id})
+	case decide.DeleteMountTarget:
+		_, err = a.aws.EFS().DeleteMountTarget(ctx, &efs.DeleteMountTargetInput{MountTargetId: id})
+	default:
+		err = fmt.Errorf("unknown write %q", action.Op)
+	}
+	return err
+}
+
+// setGroups looks once more: EC2 refuses to delete an interface that was
+// attached in the meantime, but would gladly change its groups.
+func (a *Actor) setGroups(ctx context.Context, action decide.Action) error {
+	now, err := (&observe.Interfaces{Client: a.aws.EC2()}).List(ctx, []string{action.ID}, true)
+	if err != nil {
+		return err
+	}
+	if len(now) != 1 || !reflect.DeepEqual(now[0], action.Interface) {
+		return errChanged
+	}
+	_, err = a.aws.EC2().ModifyNetworkInterfaceAttribute(ctx, &ec2.ModifyNetworkInterfaceAttributeInput{NetworkInterfaceId: &action.ID, Groups: action.Groups})
+	return err
+}
+
+// itemError is a failure that came inside a successful response.
+type itemError struct{ *smithy.OperationError }
+
+func (e itemError) Unwrap() error { return e.OperationError }
+
+func (a *Actor) deleteEndpoint(ctx context.Context, id string) error {
+	out, err := a.aws.EC2().DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{id}})
+	if err != nil || len(out.Unsuccessful) == 0 {
+		return err
+	}
+	failure := &smithy.GenericAPIError{Code: "Unsuccessful"}
+	if e := out.Unsuccessful[0].Error; e != nil {
+		failure.Code, failure.Message = aws.ToString(e.Code), aws.ToString(e.Message)
+	}
+	return itemError{&smithy.OperationError{ServiceID: ec2.ServiceID, OperationName: "DeleteVpcEndpoints", Err: failure}}
+}

@@ -1,0 +1,61 @@
+package act
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+var noInterface = []string{"InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterface.NotFound"}
+
+var noRule = []string{"InvalidPermission.NotFound", "InvalidSecurityGroupRuleId.NotFound", "InvalidGroup.NotFound"}
+
+// alreadyGone holds, for each write, the codes that say its work has been done by somebody else.
+var alreadyGone = map[decide.Op][]string{
+	decide.DeleteInterface:   noInterface,
+	decide.DetachInterface:   {"InvalidAttachmentID.NotFound"},
+	decide.SetGroups:         noInterface,
+	decide.RevokeIngress:     noRule,
+	decide.RevokeEgress:      noRule,
+	decide.DeleteGroup:       {"InvalidGroup.NotFound"},
+	decide.DeleteEndpoint:    {"InvalidVpcEndpointId.NotFound", "InvalidVpcEndpoint.NotFound"},
+	decide.DeleteBalancer:    {"LoadBalancerNotFound"},
+	decide.DeleteTargetGroup: {"TargetGroupNotFound"},
+	decide.DeleteMountTarget: {"MountTargetNotFound"},
+}
+
+// classify turns AWS's answer into a result. A passing fault is no answer.
+func classify(a decide.Action, err error) (result report.Action, answered bool) {
+	result = report.Action{Action: string(a.Op), ID: a.ID}
+	_, perItem := errors.AsType[itemError](err)
+	switch {
+	case err == nil:
+		result.Result, result.Detail = report.Done, leftAllocated(a)
+	case cloud.Is(err, alreadyGone[a.Op]...):
+		result.Result = report.AlreadyGone
+	case cloud.Denied(err):
+		result.Result = report.Denied
+	case cloud.Lasting(err) || perItem && !cloud.Throttled(err):
+		result.Result, result.Detail = report.Refused, cloud.Describe(err)
+	default:
+		return result, false
+	}
+	return result, true
+}
+
+// leftAllocated tells of the Elastic IPs that a deleted interface leaves behind, which still bill.
+func leftAllocated(a decide.Action) string {
+	if a.Op != decide.DeleteInterface {
+		return ""
+	}
+	var notes []string
+	for _, address := range a.Interface.Addresses {
+		notes = append(notes, text.Clean(fmt.Sprintf("Elastic IP %s (%s) is still allocated", address.IP, address.Allocation)))
+	}
+	return strings.Join(notes, "; ")
+}

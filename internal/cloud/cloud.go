@@ -1,0 +1,163 @@
+// Package cloud makes the AWS clients and classifies their errors.
+package cloud
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/efs"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/elasticache"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/fsx"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/opensearch"
+	"github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/middleware"
+
+	"github.com/enisweep/enisweep/internal/network"
+)
+
+// callTimeout ends a call that hangs, retries included. The loop tries again.
+const callTimeout = 12 * time.Second
+
+// Clients makes each client on first use, which keeps the start quick.
+type Clients struct {
+	Region         string
+	CloudFormation func() *cloudformation.Client
+	EC2            func() *ec2.Client
+	EFS            func() *efs.Client
+	EKS            func() *eks.Client
+	ElastiCache    func() *elasticache.Client
+	ELB            func() *elb.Client
+	ELBv2          func() *elbv2.Client
+	FSx            func() *fsx.Client
+	Lambda         func() *lambda.Client
+	OpenSearch     func() *opensearch.Client
+	RDS            func() *rds.Client
+	SageMaker      func() *sagemaker.Client
+	STS            func() *sts.Client
+}
+
+// New returns clients whose retries suit a loop that tries again by itself.
+func New(cfg aws.Config) *Clients {
+	cfg.Retryer = func() aws.Retryer {
+		return retry.NewStandard(func(o *retry.StandardOptions) {
+			o.MaxBackoff = 2 * time.Second
+			// The default quota runs dry in a long spell of throttling, and then
+			// hides the real error behind its own.
+			o.RateLimiter = ratelimit.None
+		})
+	}
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(s *middleware.Stack) error {
+		return s.Initialize.Add(middleware.InitializeMiddlewareFunc("CallTimeout", limitCall), middleware.Before)
+	})
+	return &Clients{
+		Region:         cfg.Region,
+		CloudFormation: lazy(cfg, cloudformation.NewFromConfig),
+		EC2:            lazy(cfg, ec2.NewFromConfig),
+		EFS:            lazy(cfg, efs.NewFromConfig),
+		EKS:            lazy(cfg, eks.NewFromConfig),
+		ElastiCache:    lazy(cfg, elasticache.NewFromConfig),
+		ELB:            lazy(cfg, elb.NewFromConfig),
+		ELBv2:          lazy(cfg, elbv2.NewFromConfig),
+		FSx:            lazy(cfg, fsx.NewFromConfig),
+		Lambda:         lazy(cfg, lambda.NewFromConfig),
+		OpenSearch:     lazy(cfg, opensearch.NewFromConfig),
+		RDS:            lazy(cfg, rds.NewFromConfig),
+		SageMaker:      lazy(cfg, sagemaker.NewFromConfig),
+		STS:            lazy(cfg, sts.NewFromConfig),
+	}
+}
+
+func lazy[Client, Options any](cfg aws.Config, build func(aws.Config, ...func(*Options)) *Client) func() *Client {
+	return sync.OnceValue(func() *Client { return build(cfg) })
+}
+
+func limitCall(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return next.HandleInitialize(ctx, in)
+}
+
+// Paginator is what all of the SDK's paginators have in common.
+type Paginator[Page, Options any] interface {
+	HasMorePages() bool
+	NextPage(context.Context, ...func(*Options)) (Page, error)
+}
+
+// Pages calls visit with every page. An empty page is not the end.
+func Pages[Page, Options any](ctx context.Context, p Paginator[Page, Options], visit func(Page)) error {
+	for p.HasMorePages() {
+		page, err := p.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		visit(page)
+	}
+	return nil
+}
+
+// MaxFilterValues is the most that EC2 takes in one request.
+const MaxFilterValues = 200
+
+var escapeWildcards = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
+
+// Filters yields the EC2 filters, one to a request, that together match exactly
+// the values. No values yield nothing: EC2 may read an empty filter as "everything".
+func Filters(name string, values ...string) iter.Seq[[]ec2types.Filter] {
+	return func(yield func([]ec2types.Filter) bool) {
+		var literal []string
+		for _, v := range values {
+			if v != "" {
+				literal = append(literal, escapeWildcards.Replace(v))
+			}
+		}
+		for chunk := range slices.Chunk(literal, MaxFilterValues) {
+			if !yield([]ec2types.Filter{{Name: aws.String(name), Values: chunk}}) {
+				return
+			}
+		}
+	}
+}
+
+// Filtered calls visit with every page of an EC2 listing that matches the values.
+func Filtered[P Paginator[Page, ec2.Options], Page any](ctx context.Context, name string, values []string, list func([]ec2types.Filter) P, visit func(Page)) error {
+	for filters := range Filters(name, values...) {
+		if err := Pages(ctx, list(filters), visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Tags converts any service's tags. pair returns a tag's key and value.
+func Tags[Tag any](tags []Tag, pair func(Tag) (key, value *string)) network.Tags {
+	if len(tags) == 0 {
+		return nil
+	}
+	out := make(network.Tags, len(tags))
+	for _, tag := range tags {
+		key, value := pair(tag)
+		out[aws.ToString(key)] = aws.ToString(value)
+	}
+	return out
+}
+
+// EC2Tags converts EC2's tags.
+func EC2Tags(tags []ec2types.Tag) network.Tags {
+	return Tags(tags, func(t ec2types.Tag) (*string, *string) { return t.Key, t.Value })
+}

@@ -1,0 +1,91 @@
+package cloud
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+// Code returns the error code that AWS sent, or "".
+func Code(err error) string {
+	if apiErr, ok := errors.AsType[smithy.APIError](err); ok {
+		return apiErr.ErrorCode()
+	}
+	return ""
+}
+
+// Is reports whether AWS sent one of the codes.
+func Is(err error, codes ...string) bool { return err != nil && slices.Contains(codes, Code(err)) }
+
+// Denied reports whether IAM refused the call. EC2's AuthFailure is not that:
+// it also answers a write to an interface that a service controls.
+func Denied(err error) bool {
+	return Is(err, "UnauthorizedOperation", "AccessDenied", "AccessDeniedException", "UnauthorizedException")
+}
+
+// Throttled reports whether AWS asked for fewer calls.
+func Throttled(err error) bool {
+	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err) == aws.TrueTernary
+}
+
+// Lasting reports whether AWS understood the call and refused it, so that trying again will not help.
+func Lasting(err error) bool {
+	if Denied(err) {
+		return true
+	}
+	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok || response.Response == nil || response.Response.Response == nil {
+		return false
+	}
+	status := response.HTTPStatusCode()
+	return status >= http.StatusBadRequest && status < http.StatusInternalServerError && status != http.StatusTooManyRequests &&
+		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) != aws.TrueTernary
+}
+
+// The IAM prefixes that are not simply the SDK's service id in lower case.
+var iamPrefixes = map[string]string{
+	"Elastic Load Balancing": "elasticloadbalancing", "Elastic Load Balancing v2": "elasticloadbalancing",
+	"EFS": "elasticfilesystem", "OpenSearch": "es",
+}
+
+// Action returns the IAM action of the call that failed, or "".
+func Action(err error) string {
+	op, ok := errors.AsType[*smithy.OperationError](err)
+	if !ok {
+		return ""
+	}
+	prefix, ok := iamPrefixes[op.ServiceID]
+	if !ok {
+		prefix = strings.ToLower(op.ServiceID)
+	}
+	if op.OperationName == "Invoke" {
+		return prefix + ":InvokeFunction"
+	}
+	return prefix + ":" + op.OperationName
+}
+
+// Describe puts an error on one short line that is safe to show.
+func Describe(err error) string {
+	action := Action(err)
+	if Denied(err) && action != "" {
+		return action + " is denied"
+	}
+	if apiErr, ok := errors.AsType[smithy.APIError](err); ok && action != "" {
+		return fmt.Sprintf("%s failed with %s: %s", action, text.Clip(apiErr.ErrorCode(), 60), text.Quote(apiErr.ErrorMessage()))
+	}
+	// What could not be decoded may be quoted in the error, and Lambda's
+	// responses hold other functions' environment variables.
+	if _, ok := errors.AsType[*smithy.DeserializationError](err); ok {
+		return action + " sent a response that could not be read"
+	}
+	return text.Clip(err.Error(), 300)
+}

@@ -1,0 +1,195 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/props"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
+)
+
+// ConfirmAfter is how much later a second listing must agree with an empty one, since EC2's listings lag.
+const ConfirmAfter = 2 * time.Second
+
+// ClearCondition is the condition that nothing is left to do.
+const ClearCondition = "clear"
+
+const (
+	// Services make an interface a moment before they attach it.
+	availableFor = 10 * time.Second
+	// A service gets this long to detach its own interface.
+	detachAfter = 2 * time.Minute
+	// Longer than CloudFormation retries a deletion, so giving up loses nothing.
+	patience = 20 * time.Minute
+	// In express mode an owner can look alive for this long after its deletion.
+	expressPatience = 15 * time.Minute
+)
+
+type decider struct {
+	Snapshot
+	req Request
+	mem Memory
+	out Decision
+
+	depths   map[string]Depth
+	groups   map[string]network.Group
+	activity stack.Activity
+	quiet    bool
+	// inTheWay holds the live owners found to stay so far.
+	inTheWay map[string]claim
+}
+
+// Decide gives every blocker in the snapshot a verdict.
+func Decide(req Request, snap Snapshot, mem Memory) Decision {
+	d := &decider{Snapshot: snap, req: req, mem: mem, depths: map[string]Depth{}, groups: map[string]network.Group{}, inTheWay: map[string]claim{}}
+	for _, t := range snap.Targets {
+		d.depths[t.ID] = t.Depth
+	}
+	for _, g := range snap.Groups {
+		d.groups[g.ID] = g
+	}
+	d.readStack()
+
+	d.out.Findings = make([]Finding, 0, len(snap.Interfaces))
+	for _, e := range snap.Interfaces {
+		d.add(d.judgeInterface(e))
+	}
+	d.holdGuardDuty()
+	users := d.groupUsers()
+	for _, x := range snap.Fixtures {
+		d.add(d.judgeFixture(x))
+	}
+	for _, r := range snap.Rules {
+		d.add(d.judgeRule(r, users))
+	}
+	for _, g := range snap.Groups {
+		d.add(d.judgeGroup(g, users))
+	}
+	for _, tg := range snap.TargetGroups {
+		d.add(d.judgeTargetGroup(tg))
+	}
+	d.applyGates()
+	d.conclude()
+	return d.out
+}
+
+// add keeps a finding that has a verdict and concerns a target.
+func (d *decider) add(f Finding) {
+	if f.Verdict != "" && f.Depth > None {
+		d.out.Findings = append(d.out.Findings, d.afterAttempts(f))
+	}
+}
+
+func (d *decider) readStack() {
+	if d.Stack != nil {
+		d.activity = d.Stack.Activity()
+	}
+	if d.Stack == nil || !d.Stack.Running() {
+		d.quiet, d.out.QuietFor = true, max(d.Now.Sub(d.req.Started), time.Nanosecond)
+		return
+	}
+	if d.activity.Busy {
+		return
+	}
+	// Quiet is what the stack was when it was read, not what it may have become.
+	if at := d.activity.Last.Add(stack.Settle); d.Stack.Read.Before(at) {
+		d.out.QuietAt = at
+		return
+	}
+	d.quiet, d.out.QuietFor = true, d.Now.Sub(d.activity.Last)
+}
+
+// inside reports whether the sweeper is part of the stack, and so holds it up.
+func (d *decider) inside() bool { return d.req.Caller == CloudFormation }
+
+// stalled reports whether the stack has stopped at a failed deletion, with workloads still to go.
+func (d *decider) stalled() bool {
+	return d.inside() && d.quiet && d.activity.Failed != nil && len(d.activity.Workloads) > 0
+}
+
+// givingWay reports whether workloads are waiting for the sweeper, so that it
+// must not wait for anything that CloudFormation could wait for itself.
+func (d *decider) givingWay() bool {
+	a := d.activity
+	if !d.inside() || len(a.Workloads) == 0 || a.Failed != nil {
+		return false
+	}
+	return d.quiet || a.Held != nil && d.reached(a.HeldSince.Add(stack.Settle))
+}
+
+// reached reports whether the time has come, and if not asks to be woken then.
+func (d *decider) reached(at time.Time) bool {
+	if !d.Now.Before(at) {
+		return true
+	}
+	if d.out.Wake.IsZero() || at.Before(d.out.Wake) {
+		d.out.Wake = at
+	}
+	return false
+}
+
+// lasted notes that a condition holds now, and reports whether it has for that long.
+func (d *decider) lasted(condition string, long time.Duration) bool {
+	d.out.Conditions = append(d.out.Conditions, condition)
+	since, ok := d.mem.Since[condition]
+	if !ok {
+		since = d.Now
+	}
+	return d.reached(since.Add(long))
+}
+
+func (d *decider) outOfPatience() bool { return d.out.QuietFor >= patience }
+
+func (d *decider) optedIn(extra props.Extra) bool { return slices.Contains(d.req.AlsoDelete, extra) }
+
+// applyGates holds back the writes that are a judgement and not a proof, until
+// they are all that stands between a target and its deletion.
+func (d *decider) applyGates() {
+	blocked, waited := map[string]bool{}, map[string]bool{}
+	for _, f := range d.out.Findings {
+		for _, target := range f.Targets {
+			blocked[target] = blocked[target] || f.Verdict == report.Block
+			waited[target] = waited[target] || f.Verdict == report.Wait
+		}
+	}
+	for i := range d.out.Findings {
+		f := &d.out.Findings[i]
+		if f.gate == open || !f.Verdict.Writes() {
+			continue
+		}
+		if !d.quiet || slices.ContainsFunc(f.Targets, func(t string) bool { return blocked[t] || f.gate == lastResort && waited[t] }) {
+			f.When = Later
+		}
+	}
+}
+
+func (d *decider) conclude() {
+	var near, waiting, pending, blocked, fatal bool
+	for _, f := range d.out.Findings {
+		near = near || f.When > Later
+		waiting = waiting || f.Verdict == report.Wait
+		pending = pending || f.Verdict.Writes()
+		blocked = blocked || f.Verdict == report.Block
+		fatal = fatal || f.Verdict == report.Block && f.Depth == Full
+	}
+	d.out.WatchStack = len(d.out.Findings) > 0 && !d.quiet && (blocked || pending || len(d.activity.Workloads) > 0)
+	if len(d.out.Findings) == 0 {
+		d.out.QuietAt = time.Time{}
+	}
+	// Until the stack is quiet, the deletion of another resource may remove a blocker.
+	final := d.quiet
+	if d.Stack != nil && d.Stack.Running() && d.Stack.Root().Express {
+		final = d.out.QuietFor >= expressPatience
+	}
+	asking := d.awaitsHomes()
+	d.out.Unanswered = d.out.Unanswered || asking
+	switch {
+	case near || asking:
+	case fatal && final && (!waiting || !d.req.ContinueOnBlocked), blocked && !fatal && !waiting:
+		d.out.Outcome = report.Blocked
+	case !blocked && !waiting && !pending && d.lasted(ClearCondition, ConfirmAfter):
+		d.out.Outcome = report.Clear
+	}
+}

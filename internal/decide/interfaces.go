@@ -1,0 +1,236 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+const deleteInterface = "ec2 delete-network-interface --network-interface-id {id}"
+
+func (d *decider) judgeInterface(e *network.Interface) Finding {
+	vpc := e.VPC
+	if subnet := d.Stack.Member(e.Subnet); subnet != nil && !d.Stack.Fate(subnet).Leaves() {
+		vpc = "" // a going VPC does not reach into a subnet that stays
+	}
+	f := d.place(e.ID, network.KindInterface, append(slices.Clone(e.Groups), e.Subnet, vpc, e.ID)...)
+	if f.Depth == None {
+		return f
+	}
+	o := d.Owners[e.ID]
+	f.Owner = ownerOf(o)
+	f = d.byOwner(f, e, o)
+	if f.Verdict != report.Wait {
+		return f
+	}
+	switch {
+	case d.stalled() && f.Depth == Full:
+		// Success would delete the sweeper, and the retry would go without one.
+		return f.block(f.Reason, d.fixFailure(d.activity.Failed))
+	case d.givingWay():
+		return f.leave(f.Reason + "; CloudFormation has workloads to delete after the sweeper, so it is left to CloudFormation")
+	}
+	return f
+}
+
+// byOwner is the table of verdicts for an interface. The first case that applies wins.
+func (d *decider) byOwner(f Finding, e *network.Interface, o owners.Owner) Finding {
+	own := d.claimOn(d.Stack.Member(e.ID), e.Tags, "")
+	if own.standing >= claimed {
+		return d.byClaim(f, own, "an interface", d.removeIfUnneeded(deleteInterface, e.ID, own))
+	}
+	if len(o.Users) > 0 {
+		return d.byUsers(f, e, o)
+	}
+	if own.standing != stray {
+		return d.byClaim(f, own, "an interface", "")
+	}
+	if !own.sure && d.Stack.Stack(e.Tags.Stack()) == nil {
+		return f.wait("an interface that another stack made")
+	}
+	switch o.State {
+	case owners.Gone:
+		return d.orphan(f, e, o)
+	case owners.Deleting:
+		return f.wait("left by " + describe(o) + ", which is gone; only its service can remove it")
+	}
+	if o.Kind != nil {
+		if member := d.Stack.Owner([]string{o.ID}, o.Kind.Resources); member != nil && !member.Deleted() {
+			return d.byClaim(f, d.claimOn(member, nil, ""), "used by "+describe(o), o.Kind.Advice(o.ID, d.Region))
+		}
+	}
+	return d.unknown(f, e, o)
+}
+
+// byUsers judges an interface by the owners that exist. The firmest of them decides.
+func (d *decider) byUsers(f Finding, e *network.Interface, o owners.Owner) Finding {
+	var firmest claim
+	var named []owners.User
+	for _, u := range o.Users {
+		c, key := claim{ending, "is being deleted", true}, o.Kind.Service+" "+u.ID
+		if earlier, ok := d.inTheWay[key]; ok && !u.Deleting {
+			c = earlier
+		} else if !u.Deleting {
+			ask := d.askAbout(u.ID, f.Depth)
+			if o.Leftover != nil {
+				ask = u.ID // it may be deleted, so no stack must be left unasked
+			}
+			c = d.claimOn(d.Stack.Owner(u.Names(), o.Kind.Resources), u.Tags, ask)
+		}
+		if c.standing >= stray {
+			d.inTheWay[key] = c
+		}
+		// Owners outside the stack are named together, whatever is known of each.
+		together := outside(c) && outside(firmest)
+		switch {
+		case named == nil || c.standing > firmest.standing && !together:
+			firmest, named = c, []owners.User{u}
+		case c.standing == firmest.standing || together:
+			if named = append(named, u); c.why != firmest.why {
+				firmest.why = d.inCommon(c.standing)
+			}
+			firmest.standing = max(firmest.standing, c.standing)
+		}
+	}
+	f.Owner.ID = named[0].ID
+	if firmest.standing == stray && o.Leftover != nil {
+		return d.leftover(f, e, o, firmest)
+	}
+	subject := "used by " + describeUsers(o.Kind, named)
+	if firmest.standing == stray && d.givingWay() && slices.ContainsFunc(d.activity.Workloads, func(r *stack.Resource) bool { return r.Custom() || r.Is(o.Kind.Makers...) }) {
+		return f.wait(subject + ", which a resource of this stack may have made")
+	}
+	if len(named) > 1 {
+		firmest.why = plural(firmest.why)
+	}
+	if firmest.standing == retained {
+		firmest.why += ", so it still runs and still bills"
+	}
+	return d.byClaim(f, firmest, subject, d.adviceFor(o.Kind, named, firmest))
+}
+
+func outside(c claim) bool { return c.standing == stray || c.standing == claimed }
+
+// byClaim gives the verdict for something that exists and is not the sweeper's to remove.
+func (d *decider) byClaim(f Finding, c claim, subject, fix string) Finding {
+	reason := subject + ", which " + c.why
+	switch c.standing {
+	case ending:
+		return f.wait(reason)
+	case queued:
+		if d.quiet && !d.stalled() {
+			return f.leave(reason) // it is ordered after the sweeper
+		}
+		return f.wait(reason)
+	case lingers:
+		return d.waitPatiently(f, reason+", and is still there", fix)
+	case failed:
+		return f.block(reason, d.fixFailure(nil))
+	default:
+		return f.block(reason, fix)
+	}
+}
+
+func (d *decider) orphan(f Finding, e *network.Interface, o owners.Owner) Finding {
+	reason := "left by " + describe(o) + ", which is gone"
+	if o.Kind == owners.Function {
+		reason = "left by Lambda; no function or version uses it"
+	}
+	f.mayGo = !o.Kind.Abandons
+	switch {
+	case e.Available():
+		return f.write(report.Delete, reason, Action{Key: Key{DeleteInterface, e.ID}, Interface: e})
+	case e.Attachment.Detachable() && d.lasted("abandoned "+e.Attachment.ID, detachAfter):
+		return f.write(report.Detach, reason+", and still attached", Action{Key: Key{DetachInterface, e.ID}, Interface: e})
+	}
+	f = f.wait(reason + ", and AWS has not released it yet")
+	f.Fix = "wait until it is released, which can take an hour; if it lasts a day, ask AWS Support to remove it"
+	return f
+}
+
+// unknown judges an interface whose owner has not been shown to exist or to be gone.
+func (d *decider) unknown(f Finding, e *network.Interface, o owners.Owner) Finding {
+	reason, fix := d.describeUnknown(e, o)
+	// A look-up that AWS is slow to answer is worth waiting for even where the target may stay.
+	if o.Retry && !d.lasted("unanswered "+e.ID, detachAfter) {
+		d.out.Unanswered = true
+		return f.wait(reason)
+	}
+	if o.Denied && d.req.Caller == Person {
+		return f.block(reason, fix)
+	}
+	if f.Depth < Full {
+		return f.leave(reason)
+	}
+	unowned := o.Kind == nil || o.Kind.Leaks && (o.Kind.Lookup == "" || o.ID == "" && o.Kind.Abandons)
+	if unowned && e.Available() && e.Account == d.Account && e.Operator == "" {
+		return d.lastResort(f, e, o, reason)
+	}
+	if !d.inside() && d.quiet && len(d.activity.Workloads) > 0 {
+		return f.leave(reason + "; it may belong to a resource that the stack has yet to delete")
+	}
+	if o.Kind != nil && o.Kind.Release > 0 {
+		from := d.activity.LastWork
+		if from.IsZero() || !d.Stack.Running() {
+			from = d.req.Started
+		}
+		released := from.Add(o.Kind.Release)
+		reason += fmt.Sprintf(", which keeps its interfaces for up to %.0f hours after it is deleted", o.Kind.Release.Hours())
+		fix += ", and try again after " + released.UTC().Add(time.Minute-1).Format("2006-01-02 15:04 UTC")
+		if d.Now.Before(released) && (d.req.ContinueOnTimeout || released.Before(d.req.Deadline)) {
+			f.Fix = fix
+			return f.wait(reason)
+		}
+	}
+	return d.waitPatiently(f, reason, fix)
+}
+
+// waitPatiently waits for longer than CloudFormation would have, and then gives up.
+func (d *decider) waitPatiently(f Finding, reason, fix string) Finding {
+	if d.outOfPatience() {
+		return f.block(reason, fix)
+	}
+	f.Fix = fix
+	return f.wait(reason)
+}
+
+// lastResort removes a free interface that nobody is known to own. It may be
+// somebody's spare, so it goes only where it could not outlive its targets anyway.
+func (d *decider) lastResort(f Finding, e *network.Interface, o owners.Owner, reason string) Finding {
+	fix := "if nobody needs it, delete it with " + owners.Command(deleteInterface, e.ID, d.Region)
+	ask := ""
+	if !d.activity.Busy {
+		ask = e.ID
+	}
+	c := d.claimOn(nil, e.Tags, ask)
+	if c.standing != stray || e.Tags.Stack() != "" {
+		return d.byClaim(f, c, "an interface", fix)
+	}
+	if problem := d.Homes[e.ID].Problem; problem != "" {
+		return d.waitPatiently(f, reason+"; a stack may own it, and "+problem, fix)
+	}
+	if len(e.Addresses) > 0 {
+		return f.block(reason+"; it holds the Elastic IP "+text.Clean(e.Addresses[0].IP), fix)
+	}
+	staying := slices.DeleteFunc(slices.Clone(e.Groups), func(g string) bool { return d.depthOf(g, e.VPC) == Full })
+	switch {
+	case len(staying) == 0 && len(e.Groups) > 0 || d.depthOf(e.Subnet, e.VPC) == Full || d.depths[e.ID] == Full:
+		f = f.write(report.Delete, reason, Action{Key: Key{DeleteInterface, e.ID}, Interface: e})
+	case e.RequesterManaged || len(staying) == len(e.Groups):
+		return f.block(reason+"; it also has a group that stays, and its groups cannot be changed", fix)
+	default:
+		f = f.write(report.RemoveGroups, reason+"; it keeps "+strings.Join(staying, ", "), Action{Key: Key{SetGroups, e.ID}, Interface: e, Groups: staying})
+	}
+	f.gate, f.mayGo = lastResort, o.Kind != nil && !o.Kind.Abandons
+	if !d.lasted("available "+e.ID, availableFor) || !c.sure || ask == "" {
+		f.When = Soon
+	}
+	return d.ifConfirmed(f)
+}

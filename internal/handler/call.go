@@ -1,0 +1,83 @@
+package handler
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/props"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+var errNoDirectApply = errors.New("this function writes only for CloudFormation: it was deployed with ENISWEEP_DIRECT_APPLY=false")
+
+// call handles a direct call. Its caller waits for the result, so it is never handed over.
+func (inv *invocation) call(ctx context.Context, event props.Raw) (report.Report, error) {
+	tf, fromTerraform := event["tf"]
+	delete(event, "tf")
+	p, err := props.ParseCall(event)
+	if fromTerraform {
+		return inv.terraform(ctx, tf, p, err)
+	}
+	if err != nil {
+		return report.Report{}, err
+	}
+	p.DryRun = p.DryRun || !p.Apply
+	r, err := inv.direct(ctx, p, decide.Person)
+	if _, healthy := errors.AsType[*sweep.HealthyError](r.Err); healthy || errors.Is(r.Err, sweep.ErrNoStack) {
+		err = r.Err
+	}
+	return r.Report, err
+}
+
+func (inv *invocation) direct(ctx context.Context, p props.Properties, caller decide.Caller) (sweep.Result, error) {
+	if !p.DryRun && !inv.opts.DirectApply {
+		return sweep.Result{}, errNoDirectApply
+	}
+	if p.StackName != "" {
+		inv.log = inv.log.With("stack", p.StackName)
+	}
+	stop := earliest(inv.began.Add(p.Timeout), inv.lastMoment(ctx))
+	r := inv.sweep(ctx, sweep.Job{Request: decide.Request{Properties: p, Caller: caller, Started: inv.began, Deadline: stop}, Stack: p.StackName}, stop)
+	inv.finish(r, inv.began)
+	return r, nil
+}
+
+// terraform handles the Lambda invocation resource of Terraform and Pulumi, to
+// which only a function error is a failure.
+func (inv *invocation) terraform(ctx context.Context, tf json.RawMessage, p props.Properties, invalid error) (report.Report, error) {
+	var lifecycle struct{ Action string }
+	_ = json.Unmarshal(tf, &lifecycle) // whatever is wrong shows as a missing action
+	if invalid == nil && p.StackName != "" {
+		invalid = errors.New("invalid properties: StackName cannot be used from Terraform or Pulumi; expected SecurityGroupIds, SubnetIds or VpcId")
+	}
+	switch strings.ToLower(strings.TrimSpace(lifecycle.Action)) {
+	case "create", "update":
+		if invalid == nil && !p.DryRun && !inv.opts.DirectApply {
+			invalid = errNoDirectApply // better now than when the destroy needs it
+		}
+		return report.New(report.Skipped, "the properties are valid; nothing is swept before the delete"), invalid
+	case "delete":
+	default:
+		return report.Report{}, fmt.Errorf("tf.action: %s is not valid; expected create, update or delete", text.Quote(lifecycle.Action))
+	}
+	if invalid != nil {
+		inv.log.Error("nothing is swept", "error", invalid.Error())
+		return report.New(report.Skipped, invalid.Error()), nil
+	}
+	r, err := inv.direct(ctx, p, decide.Terraform)
+	switch {
+	case err != nil:
+	case r.Err != nil && !p.ContinueOnTimeout && !p.DryRun:
+		err = errors.New("could not see: " + r.Message)
+	case r.Status == report.Blocked && !p.ContinueOnBlocked, r.Status == report.Timeout && !p.ContinueOnTimeout && !p.DryRun:
+		lines := report.Lines(r.Blockers)
+		err = fmt.Errorf("the sweep is unfinished (%s); destroy again to go on. %s", r.Status, strings.Join(lines[:min(len(lines), 20)], " "))
+	}
+	return r.Report, err
+}

@@ -1,0 +1,148 @@
+// Package handler is the Lambda function: it tells the three kinds of event
+// apart, runs the sweep, and makes sure of an answer.
+package handler
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/props"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/sweep"
+)
+
+// Options configure a Handler.
+type Options struct {
+	AWS aws.Config
+	// Transport carries the answer to CloudFormation. Nil is the default transport.
+	Transport http.RoundTripper
+	// Log takes JSON lines: the log, and metrics in CloudWatch's embedded format.
+	Log io.Writer
+	// DirectApply lets events write that do not come with a ResponseURL.
+	DirectApply bool
+}
+
+// Handler handles the function's events.
+type Handler struct {
+	opts Options
+	aws  *cloud.Clients
+	log  *slog.Logger
+}
+
+// New returns a Handler. It calls nothing.
+func New(opts Options) *Handler {
+	return &Handler{opts: opts, aws: cloud.New(opts.AWS), log: slog.New(slog.NewJSONHandler(cmp.Or(opts.Log, io.Discard), nil))}
+}
+
+// maxListed keeps a report far below Lambda's limit of 6 MB. The log has everything.
+const maxListed = 2000
+
+// Invoke handles one event and returns the report as JSON.
+func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	inv := invocation{Handler: h, log: h.log, began: time.Now()}
+	if lc, ok := lambdacontext.FromContext(ctx); ok {
+		inv.log, inv.functionARN = h.log.With("invocation", lc.AwsRequestID), lc.InvokedFunctionArn
+	}
+	var event props.Raw
+	if json.Unmarshal(payload, &event) != nil || event == nil {
+		return nil, errors.New("the event is not valid; expected a JSON object: a CloudFormation request, or properties such as SecurityGroupIds")
+	}
+	var rep report.Report
+	var err error
+	if event["RequestType"] != nil || event["ResponseURL"] != nil || event["ResourceProperties"] != nil {
+		rep, err = inv.request(ctx, payload)
+	} else {
+		rep, err = inv.call(ctx, event)
+	}
+	if err != nil {
+		inv.log.Error("the invocation failed", "error", err.Error())
+		return nil, err
+	}
+	rep.Trim(maxListed)
+	return json.Marshal(rep)
+}
+
+type invocation struct {
+	*Handler
+	log         *slog.Logger
+	functionARN string
+	began       time.Time
+}
+
+// lastMoment is when work must stop to leave the invocation time for handing over and answering.
+func (inv *invocation) lastMoment(ctx context.Context) time.Time {
+	end, ok := ctx.Deadline()
+	if !ok {
+		return inv.began.Add(2 * props.MaxTimeout)
+	}
+	return end.Add(-min(end.Sub(inv.began)/3, 30*time.Second))
+}
+
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// stuckAfter is how long after it was told to stop a sweep is given up for hung.
+const stuckAfter = 1500 * time.Millisecond
+
+// sweep runs the job until stop, and returns even if the job panics or hangs.
+func (inv *invocation) sweep(ctx context.Context, job sweep.Job, stop time.Time) sweep.Result {
+	ctx, cancel := context.WithDeadline(ctx, stop)
+	defer cancel()
+	broken := func(err error) sweep.Result {
+		return sweep.Result{Report: report.New(report.Skipped, err.Error()), Err: err, Since: job.Since}
+	}
+	var latest atomic.Pointer[sweep.Result]
+	latest.Store(new(broken(errors.New("a call to AWS hung"))))
+	job.Progress = func(r sweep.Result) { latest.Store(&r) }
+
+	done := make(chan sweep.Result, 1)
+	go func() {
+		defer func() {
+			if p := recover(); p != nil {
+				inv.log.Error("panic", "panic", fmt.Sprint(p), "trace", string(debug.Stack()))
+				done <- broken(errPanic)
+			}
+		}()
+		done <- sweep.Run(ctx, inv.aws, inv.log, job)
+	}()
+	select {
+	case result := <-done:
+		return result
+	case <-time.After(max(time.Until(stop), 0) + stuckAfter):
+		return *latest.Load()
+	}
+}
+
+var errPanic = errors.New("enisweep hit a bug; the trace is in its log")
+
+// finish logs the result and its metrics.
+func (inv *invocation) finish(r sweep.Result, started time.Time) {
+	for _, t := range r.Targets {
+		inv.log.Info("target", "id", t.ID, "depth", t.Depth, "reason", t.Reason)
+	}
+	if r.Err != nil {
+		inv.log.Error("could not sweep", "error", r.Message)
+	} else {
+		for _, problem := range r.Errors {
+			inv.log.Error("could not see everything", "error", problem)
+		}
+	}
+	inv.emit(measure(r, time.Since(started)), "finished", "status", r.Status)
+}

@@ -1,0 +1,61 @@
+package handler
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/sweep"
+)
+
+const secondsWaited = "SecondsWaited"
+
+type metrics map[string]float64
+
+// removed is all that an invocation which hands over reports: the last one reports the rest.
+func removed(r sweep.Result) metrics {
+	m := metrics{"Removed": 0}
+	for _, a := range r.Actions {
+		if a.Result == report.Done && a.Action != string(decide.DetachInterface) {
+			m["Removed"]++
+		}
+	}
+	return m
+}
+
+func measure(r sweep.Result, waited time.Duration) metrics {
+	m := removed(r)
+	m["Blocked"], m["Skipped"], m["CouldNotSee"], m[secondsWaited] = 0, 0, 0, waited.Round(time.Second).Seconds()
+	for _, b := range r.Blockers {
+		if r.Status != report.Planned && (b.Verdict == report.Block || r.Status == report.Timeout && b.Verdict != report.Leave) {
+			m["Blocked"]++
+		}
+	}
+	if r.Status == report.Skipped {
+		m["Skipped"] = 1
+	}
+	if r.Err != nil || len(r.Errors) > 0 {
+		m["CouldNotSee"] = 1
+	}
+	return m
+}
+
+// emit logs a line in CloudWatch's embedded metric format, which needs no
+// permission. There are no dimensions: each would be billed as metrics of its own.
+func (inv *invocation) emit(m metrics, message string, attrs ...any) {
+	type definition struct{ Name, Unit string }
+	var definitions []definition
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		unit := "Count"
+		if name == secondsWaited {
+			unit = "Seconds"
+		}
+		definitions, attrs = append(definitions, definition{name, unit}), append(attrs, name, m[name])
+	}
+	inv.log.Info(message, append(attrs, "_aws", map[string]any{
+		"Timestamp":         time.Now().UnixMilli(),
+		"CloudWatchMetrics": []any{map[string]any{"Namespace": "enisweep", "Dimensions": [][]string{{}}, "Metrics": definitions}},
+	})...)
+}

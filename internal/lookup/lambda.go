@@ -1,0 +1,164 @@
+package lookup
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/owners"
+)
+
+const (
+	latest = "$LATEST"
+	// Each page after the first buys a listing this much life. Lambda allows
+	// the whole account few calls, and many stacks may be listing at once.
+	lifePerPage = 15 * time.Second
+	// One live user settles the verdict; a few more make its reason accurate.
+	maxRechecks = 10
+)
+
+// version is all that is kept of a function's configuration: the rest holds its secrets.
+type version struct{ name, number, arn string }
+
+// functionIndex says which versions use which subnet and set of groups. It is
+// built across passes, so throttling never sends a long listing back to its start.
+type functionIndex struct {
+	pager *lambda.ListFunctionsPaginator
+	users map[string][]version
+	pages int
+	ended time.Time
+}
+
+// forget makes the next look-up start a new listing.
+func (x *functionIndex) forget() { x.pager = nil }
+
+func placement(subnet string, groups []string) string {
+	return subnet + " " + strings.Join(slices.Compact(slices.Sorted(slices.Values(groups))), " ")
+}
+
+// lambdaFunctions finds every function and published version with the
+// interface's subnet and exact set of groups. The description names only the first.
+func (p *pass) lambdaFunctions(ctx context.Context, e *network.Interface, o *owners.Owner) error {
+	key := placement(e.Subnet, e.Groups)
+	index := &p.lambda
+	fresh, err := p.listFunctions(ctx)
+	if err != nil {
+		return err
+	}
+	if !fresh {
+		if _, err := once(p, "recheck "+key, func() (bool, error) { return true, p.recheck(ctx, key) }); err != nil {
+			return err
+		}
+	}
+	byName := map[string][]version{}
+	for _, v := range index.users[key] {
+		byName[v.name] = append(byName[v.name], v)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		versions := byName[name]
+		arn := strings.TrimSuffix(versions[0].arn, ":"+versions[0].number)
+		o.Users = append(o.Users, owners.User{ID: name, Aliases: []string{arn}, Versions: onlyPublished(versions)})
+	}
+	return nil
+}
+
+func (p *pass) listFunctions(ctx context.Context) (fresh bool, err error) {
+	return once(p, "functions", func() (bool, error) { return p.lambda.refresh(ctx, p.aws.Lambda()) })
+}
+
+// refresh makes sure of a whole, recent listing, and reports whether all of it was read in this call.
+func (x *functionIndex) refresh(ctx context.Context, client lambda.ListFunctionsAPIClient) (bool, error) {
+	finished := x.pager != nil && !x.pager.HasMorePages()
+	if finished && time.Since(x.ended) < time.Duration(x.pages-1)*lifePerPage {
+		return false, nil
+	}
+	fresh := x.pager == nil || finished
+	if fresh {
+		x.users, x.pages = map[string][]version{}, 0
+		x.pager = lambda.NewListFunctionsPaginator(client, &lambda.ListFunctionsInput{FunctionVersion: types.FunctionVersionAll})
+	}
+	err := cloud.Pages(ctx, x.pager, func(page *lambda.ListFunctionsOutput) {
+		x.pages++
+		for _, f := range page.Functions {
+			for _, key := range placements(f.VpcConfig) {
+				x.users[key] = append(x.users[key], version{aws.ToString(f.FunctionName), aws.ToString(f.Version), aws.ToString(f.FunctionArn)})
+			}
+		}
+	})
+	if cloud.Lasting(err) {
+		x.forget() // the marker itself may be what was refused
+	}
+	x.ended = time.Now()
+	return fresh, err
+}
+
+func placements(vpc *types.VpcConfigResponse) []string {
+	if vpc == nil {
+		return nil
+	}
+	var keys []string
+	for _, subnet := range vpc.SubnetIds {
+		keys = append(keys, placement(subnet, vpc.SecurityGroupIds))
+	}
+	return keys
+}
+
+// recheck drops the listed users that have since gone, which is cheaper than listing again.
+func (p *pass) recheck(ctx context.Context, key string) error {
+	index := &p.lambda
+	listAgain := func() error {
+		index.forget()
+		delete(p.memo, "functions")
+		_, err := p.listFunctions(ctx)
+		return err
+	}
+	var still []version
+	confirmed := 0
+	for _, v := range index.users[key] {
+		if confirmed == maxRechecks {
+			still = append(still, v)
+			continue
+		}
+		f, err := once(p, "function "+v.name+":"+v.number, func() (*lambda.GetFunctionConfigurationOutput, error) {
+			return p.aws.Lambda().GetFunctionConfiguration(ctx, &lambda.GetFunctionConfigurationInput{FunctionName: &v.name, Qualifier: &v.number})
+		})
+		switch {
+		case cloud.Is(err, "ResourceNotFoundException"):
+		case cloud.Lasting(err):
+			return listAgain()
+		case err != nil:
+			return err
+		case slices.Contains(placements(f.VpcConfig), key):
+			still = append(still, v)
+			confirmed++
+		default:
+			// It moved, and may have published a version on the way.
+			return listAgain()
+		}
+	}
+	index.users[key] = still
+	return nil
+}
+
+// onlyPublished returns the numbers of the versions, unless the function itself
+// is among them: deleting versions would then not help.
+func onlyPublished(versions []version) []string {
+	var numbers []string
+	for _, v := range versions {
+		if v.number == latest || v.number == "" {
+			return nil
+		}
+		numbers = append(numbers, v.number)
+	}
+	slices.SortFunc(numbers, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+	return numbers
+}

@@ -1,0 +1,162 @@
+// Package network holds what EC2 says about a VPC and its contents, as plain data.
+package network
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Kind says what a thing is, in the words the report uses.
+type Kind string
+
+// The kinds of thing that are a target or can block one.
+const (
+	KindInterface    Kind = "network-interface"
+	KindGroup        Kind = "security-group"
+	KindRule         Kind = "security-group-rule"
+	KindSubnet       Kind = "subnet"
+	KindVPC          Kind = "vpc"
+	KindEndpoint     Kind = "vpc-endpoint"
+	KindInternetGW   Kind = "internet-gateway"
+	KindVPNGW        Kind = "vpn-gateway"
+	KindEgressOnlyGW Kind = "egress-only-internet-gateway"
+	KindRouteTable   Kind = "route-table"
+	KindACL          Kind = "network-acl"
+	KindAssociation  Kind = "security-group-vpc-association"
+	KindTargetGroup  Kind = "target-group"
+)
+
+var (
+	idShape  = regexp.MustCompile(`^(sg|subnet|vpc|eni)-[0-9a-f]{8}(?:[0-9a-f]{9})?$`)
+	prefixes = map[string]Kind{"sg": KindGroup, "subnet": KindSubnet, "vpc": KindVPC, "eni": KindInterface}
+)
+
+// KindOf returns the kind of a group, subnet, VPC or interface id, and "" for
+// anything else. An id that has a kind is safe in an EC2 filter.
+func KindOf(id string) Kind {
+	if m := idShape.FindStringSubmatch(id); m != nil {
+		return prefixes[m[1]]
+	}
+	return ""
+}
+
+// OfKind returns the ids that are of one kind.
+func OfKind(ids []string, kind Kind) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return KindOf(id) != kind })
+}
+
+// KeepTag protects whatever carries it, whatever its value.
+const KeepTag = "enisweep:keep"
+
+// Tags are a resource's tags.
+type Tags map[string]string
+
+// Has reports whether the key is present.
+func (t Tags) Has(key string) bool {
+	_, ok := t[key]
+	return ok
+}
+
+// Keep reports whether the resource is protected by KeepTag.
+func (t Tags) Keep() bool { return t.Has(KeepTag) }
+
+// Stack returns the id of the CloudFormation stack that made the resource.
+func (t Tags) Stack() string { return t["aws:cloudformation:stack-id"] }
+
+// ClusterTagPrefix, followed by a cluster's name, is the tag key by which Kubernetes claims a resource.
+const ClusterTagPrefix = "kubernetes.io/cluster/"
+
+// Cluster returns the Kubernetes cluster that claims the resource, if exactly one does.
+func (t Tags) Cluster() string {
+	var names []string
+	for key, value := range t {
+		switch key {
+		case "KubernetesCluster", "elbv2.k8s.aws/cluster", "eks:eks-cluster-name", "aws:eks:cluster-name",
+			"cluster.k8s.amazonaws.com/name", "io.cilium/cluster-name":
+			names = append(names, value)
+		default:
+			if name, ok := strings.CutPrefix(key, ClusterTagPrefix); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) != 1 {
+		return ""
+	}
+	return names[0]
+}
+
+// Controller returns the cluster whose controller made a load balancer or target
+// group. People put a cluster's tag on their own too, so that alone is not enough.
+func (t Tags) Controller() string {
+	if t.Has("kubernetes.io/service-name") || t.Has("elbv2.k8s.aws/cluster") || t.Has("eks:eks-cluster-name") {
+		return t.Cluster()
+	}
+	return ""
+}
+
+// Interface is an elastic network interface (ENI).
+type Interface struct {
+	ID, Account       string
+	VPC, Subnet, Zone string
+	Groups            []string // sorted
+	// Status and Type are open strings: EC2 sends values that the SDK's enums lack.
+	Status, Type     string
+	Description      string
+	Requester        string
+	RequesterManaged bool
+	Operator         string // the service that operates a managed interface
+	Attachment       Attachment
+	Addresses        []Address // Elastic IPs of the interface's own account
+	Tags             Tags
+}
+
+// Available reports whether nothing is attached. A missing attachment does not
+// show that: a pod's branch interface is in use and has none.
+func (e *Interface) Available() bool { return e.Status == "available" }
+
+// Attachment is the zero value when an interface has none.
+type Attachment struct {
+	ID              string
+	Instance        string
+	InstanceAccount string
+	Primary         bool
+}
+
+// Detachable reports whether EC2 could let the account undo the attachment.
+func (a Attachment) Detachable() bool { return strings.HasPrefix(a.ID, "eni-attach-") && !a.Primary }
+
+// Address is an Elastic IP.
+type Address struct{ IP, Allocation string }
+
+// Group is a security group.
+type Group struct {
+	ID, Name, VPC, Account string
+	Tags                   Tags
+}
+
+// Default reports whether the group is the one that goes with its VPC.
+func (g Group) Default() bool { return g.Name == "default" }
+
+// Rule is a rule in the group Holder that names another group, Named.
+type Rule struct {
+	ID, Holder, Named string
+	Egress            bool
+	Tags              Tags
+}
+
+// Fixture is anything else that stops a VPC or a group from being deleted.
+type Fixture struct {
+	Kind    Kind
+	ID, VPC string // for an association, ID is the group
+	Leaving bool   // already being deleted or detached
+	Tags    Tags
+}
+
+// TargetGroup is a load balancer's target group, with no load balancer.
+type TargetGroup struct {
+	ARN, VPC string
+	Tags     Tags
+}

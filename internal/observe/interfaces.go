@@ -1,0 +1,104 @@
+// Package observe reads AWS, and never writes. It lists by target and leaves
+// all classification to later: a filter on description or type would miss interfaces.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/network"
+)
+
+const (
+	// budget is how long a pass spends on one sort of side question before it gets on.
+	budget = 8 * time.Second
+	// maxFailures is how often a side question may fail before it is done without.
+	maxFailures = 3
+)
+
+var pageSize = aws.Int32(1000)
+
+// The filters that list a target's interfaces, widest first.
+var listings = []struct {
+	kind   network.Kind
+	filter string
+}{
+	{network.KindVPC, "vpc-id"}, {network.KindSubnet, "subnet-id"}, {network.KindGroup, "group-id"}, {network.KindInterface, "network-interface-id"},
+}
+
+// Interfaces lists the interfaces of targets.
+type Interfaces struct {
+	Client ec2.DescribeNetworkInterfacesAPIClient
+	useful map[network.Kind]bool // the listings that found what wider ones had not
+}
+
+// List returns the targets' interfaces, sorted by id. Unless all is set it
+// repeats only the listings that were useful, which is one while a wait lasts.
+func (l *Interfaces) List(ctx context.Context, targets []string, all bool) ([]*network.Interface, error) {
+	found, useful := map[string]*network.Interface{}, map[network.Kind]bool{}
+	for _, listing := range listings {
+		if !all && len(l.useful) > 0 && !l.useful[listing.kind] {
+			continue
+		}
+		err := cloud.Filtered(ctx, listing.filter, network.OfKind(targets, listing.kind), func(f []types.Filter) *ec2.DescribeNetworkInterfacesPaginator {
+			// Without IncludeManagedResources an account may hide what still blocks it.
+			return ec2.NewDescribeNetworkInterfacesPaginator(l.Client, &ec2.DescribeNetworkInterfacesInput{Filters: f, MaxResults: pageSize, IncludeManagedResources: aws.Bool(true)})
+		}, func(page *ec2.DescribeNetworkInterfacesOutput) {
+			for i := range page.NetworkInterfaces {
+				e := convertInterface(&page.NetworkInterfaces[i])
+				if found[e.ID] == nil {
+					useful[listing.kind] = true
+				}
+				found[e.ID] = e
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	l.useful = useful
+	return slices.SortedFunc(maps.Values(found), func(a, b *network.Interface) int { return cmp.Compare(a.ID, b.ID) }), nil
+}
+
+func convertInterface(n *types.NetworkInterface) *network.Interface {
+	e := &network.Interface{
+		ID: aws.ToString(n.NetworkInterfaceId), Account: aws.ToString(n.OwnerId),
+		VPC: aws.ToString(n.VpcId), Subnet: aws.ToString(n.SubnetId), Zone: aws.ToString(n.AvailabilityZone),
+		Status: string(n.Status), Type: string(n.InterfaceType), Description: aws.ToString(n.Description),
+		Requester: aws.ToString(n.RequesterId), RequesterManaged: aws.ToBool(n.RequesterManaged), Tags: cloud.EC2Tags(n.TagSet),
+	}
+	for _, g := range n.Groups {
+		e.Groups = append(e.Groups, aws.ToString(g.GroupId))
+	}
+	slices.Sort(e.Groups)
+	if n.Operator != nil && aws.ToBool(n.Operator.Managed) {
+		e.Operator = cmp.Or(aws.ToString(n.Operator.Principal), "AWS")
+	}
+	if a := n.Attachment; a != nil && a.Status != types.AttachmentStatusDetached {
+		e.Attachment = network.Attachment{
+			ID: aws.ToString(a.AttachmentId), Instance: aws.ToString(a.InstanceId), InstanceAccount: aws.ToString(a.InstanceOwnerId),
+			Primary: aws.ToInt32(a.DeviceIndex) == 0 && aws.ToInt32(a.NetworkCardIndex) == 0,
+		}
+	}
+	associations := []*types.NetworkInterfaceAssociation{n.Association}
+	for _, ip := range n.PrivateIpAddresses {
+		associations = append(associations, ip.Association)
+	}
+	for _, a := range associations {
+		if a == nil || a.AllocationId == nil || cmp.Or(aws.ToString(a.IpOwnerId), e.Account) != e.Account {
+			continue
+		}
+		if address := (network.Address{IP: aws.ToString(a.PublicIp), Allocation: *a.AllocationId}); !slices.Contains(e.Addresses, address) {
+			e.Addresses = append(e.Addresses, address)
+		}
+	}
+	return e
+}

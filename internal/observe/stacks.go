@@ -1,0 +1,244 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/template"
+)
+
+// Errors that trying again will not cure.
+var (
+	ErrNoStack  = errors.New("no such stack")
+	ErrTemplate = errors.New("cannot read the template")
+)
+
+// CloudFormation has no error code of its own for something that does not exist.
+const validationError = "ValidationError"
+
+// resumeWithin is how long the part of a read that succeeded is kept when the rest fails.
+const resumeWithin = 30 * time.Second
+
+// Stacks reads one stack's whole tree, again and again, in as few calls as it can.
+type Stacks struct {
+	client   *cloudformation.Client
+	name     string    // of the stack that was asked about
+	resource string    // the logical id of the sweeper in it, or ""
+	started  time.Time // stands in for the start of the operation
+
+	chain     []types.Stack // that stack and its ancestors, outermost first
+	chainAt   time.Time
+	templates map[string]template.Template
+	listings  map[string]listing
+	began     time.Time
+	failed    bool // the last read did not finish
+}
+
+type listing struct {
+	resources []stack.Resource
+	holder    string // the status of the stack's holder at the time
+	at        time.Time
+}
+
+// NewStacks returns a reader for the stack with that name or id.
+func NewStacks(client *cloudformation.Client, name, resource string, started time.Time) *Stacks {
+	return &Stacks{client: client, name: name, resource: resource, started: started,
+		templates: map[string]template.Template{}, listings: map[string]listing{}}
+}
+
+// Read returns the tree and the stack that was asked about. Statuses seldom
+// change under a running sweeper, so they are read again only on request.
+func (s *Stacks) Read(ctx context.Context, statuses bool) (tree *stack.Tree, own *stack.Stack, err error) {
+	defer func() { s.failed = err != nil }()
+	if s.chain == nil || statuses && !s.resuming(s.chainAt) {
+		if err := s.readChain(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	w := walk{Stacks: s, read: time.Now()}
+	for _, described := range s.chain {
+		// A nested stack that an update has removed may no longer be listed by its parent.
+		if err := w.visit(ctx, aws.ToString(described.StackId), nil); err != nil {
+			return nil, nil, err
+		}
+	}
+	tree = stack.NewTree(w.stacks)
+	tree.Read, own = w.read, tree.Stack(s.name)
+	if i := slices.IndexFunc(own.Resources, func(r *stack.Resource) bool { return r.Logical == s.resource }); i >= 0 {
+		tree.Self = own.Resources[i]
+	}
+	tree.Began, err = s.operationStart(ctx, tree)
+	return tree, own, err
+}
+
+func (s *Stacks) resuming(at time.Time) bool { return s.failed && time.Since(at) < resumeWithin }
+
+func (s *Stacks) readChain(ctx context.Context) error {
+	own, err := describeStack(ctx, s.client, s.name)
+	if err != nil {
+		return err
+	}
+	s.name = aws.ToString(own.StackId) // a deleted stack is found only by its id
+	chain := []types.Stack{own}
+	for chain[0].ParentId != nil {
+		parent, err := describeStack(ctx, s.client, *chain[0].ParentId)
+		if errors.Is(err, ErrNoStack) || err == nil && parent.StackStatus == types.StackStatusDeleteComplete && own.StackStatus != types.StackStatusDeleteComplete {
+			break // a retained nested stack outlives its parent
+		} else if err != nil {
+			return err
+		}
+		chain = slices.Insert(chain, 0, parent)
+	}
+	s.chain, s.chainAt = chain, time.Now()
+	return nil
+}
+
+func describeStack(ctx context.Context, client *cloudformation.Client, name string) (types.Stack, error) {
+	out, err := client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	if cloud.Is(err, validationError) || err == nil && len(out.Stacks) == 0 {
+		return types.Stack{}, fmt.Errorf("%w: %s", ErrNoStack, name)
+	} else if err != nil {
+		return types.Stack{}, err
+	}
+	return out.Stacks[0], nil
+}
+
+// walk is one read of the tree.
+type walk struct {
+	*Stacks
+	stacks []*stack.Stack
+	read   time.Time // of the oldest listing that could have changed
+}
+
+func (w *walk) cleaningUp() bool { return stack.Status(w.chain[0].StackStatus).CleaningUp() }
+
+func (w *walk) visit(ctx context.Context, id string, holder *stack.Resource) (err error) {
+	if slices.ContainsFunc(w.stacks, func(s *stack.Stack) bool { return s.ID == id }) {
+		return nil
+	}
+	s := &stack.Stack{ID: id, Name: nameOf(id), Holder: holder}
+	var described *types.Stack
+	if i := slices.IndexFunc(w.chain, func(c types.Stack) bool { return aws.ToString(c.StackId) == id }); i >= 0 {
+		described = &w.chain[i]
+		s.Status = stack.Status(described.StackStatus)
+		s.Express = described.DeploymentConfig != nil && described.DeploymentConfig.Mode == "EXPRESS"
+		s.Forced = described.DeletionMode == types.DeletionModeForceDeleteStack
+		s.DeleteOnCreate = aws.ToBool(described.RetainExceptOnCreate)
+	} else {
+		s.Status = stack.Status(holder.Status)
+	}
+	resources, err := w.resources(ctx, s, described != nil)
+	if err == nil {
+		s.Template, err = w.template(ctx, id, described)
+	}
+	if described == nil && (cloud.Is(err, validationError) || errors.Is(err, ErrNoStack)) {
+		return nil // it was never made, or is long gone
+	} else if err != nil {
+		return err
+	}
+	w.stacks = append(w.stacks, s)
+	for _, r := range resources {
+		s.Resources = append(s.Resources, &r)
+		if r.Type == stack.NestedType && arn.IsARN(r.Physical) {
+			if err := w.visit(ctx, r.Physical, &r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *walk) resources(ctx context.Context, s *stack.Stack, inChain bool) ([]stack.Resource, error) {
+	old, listed := w.listings[s.ID]
+	switch {
+	case listed && !inChain && !w.cleaningUp() && !s.Status.Running() && old.holder == string(s.Status):
+		return old.resources, nil // a nested stack at rest does not change
+	case listed && w.resuming(old.at):
+		w.read = slices.MinFunc([]time.Time{w.read, old.at}, time.Time.Compare)
+		return old.resources, nil
+	}
+	now := listing{holder: string(s.Status), at: time.Now()}
+	pages := cloudformation.NewListStackResourcesPaginator(w.client, &cloudformation.ListStackResourcesInput{StackName: &s.ID})
+	err := cloud.Pages(ctx, pages, func(page *cloudformation.ListStackResourcesOutput) {
+		for _, r := range page.StackResourceSummaries {
+			now.resources = append(now.resources, stack.Resource{
+				Logical: aws.ToString(r.LogicalResourceId), Physical: aws.ToString(r.PhysicalResourceId),
+				Type: aws.ToString(r.ResourceType), Status: string(r.ResourceStatus), Updated: aws.ToTime(r.LastUpdatedTimestamp),
+			})
+		}
+	})
+	if err == nil && w.cleaningUp() {
+		now.resources, err = w.withSuperseded(ctx, s.ID, now.resources)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.listings[s.ID] = now
+	return now.resources, nil
+}
+
+func (w *walk) template(ctx context.Context, id string, described *types.Stack) (template.Template, error) {
+	if t, ok := w.templates[id]; ok {
+		return t, nil
+	}
+	out, err := w.client.GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &id, TemplateStage: types.TemplateStageProcessed})
+	if err != nil {
+		return nil, err
+	}
+	body := aws.ToString(out.TemplateBody)
+	t, err := template.Parse(body, parameters(id, described))
+	// A nested stack's parameters cost a call, and matter only to conditions.
+	undecided := slices.ContainsFunc(slices.Collect(maps.Values(t)), func(r template.Resource) bool { return r.Policy == template.Unknown })
+	if err == nil && described == nil && (undecided || w.cleaningUp()) {
+		nested, describeErr := describeStack(ctx, w.client, id)
+		if describeErr != nil {
+			return nil, describeErr
+		}
+		t, err = template.Parse(body, parameters(id, &nested))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w of %s: %w", ErrTemplate, nameOf(id), err)
+	}
+	w.templates[id] = t
+	return t, nil
+}
+
+func parameters(id string, described *types.Stack) map[string]string {
+	params := map[string]string{}
+	if a, err := arn.Parse(id); err == nil {
+		params = map[string]string{"AWS::Partition": a.Partition, "AWS::Region": a.Region, "AWS::AccountId": a.AccountID, "AWS::StackName": nameOf(id), "AWS::StackId": id}
+	}
+	if described == nil {
+		return params
+	}
+	for _, p := range described.Parameters {
+		value := aws.ToString(p.ParameterValue)
+		if p.ResolvedValue != nil {
+			value = *p.ResolvedValue
+		}
+		if masked := value == "****"; !masked { // NoEcho
+			params[aws.ToString(p.ParameterKey)] = value
+		}
+	}
+	return params
+}
+
+// nameOf takes a stack's name from its id, arn:…:stack/name/uuid.
+func nameOf(id string) string {
+	if parts := strings.Split(id, "/"); len(parts) == 3 {
+		return parts[1]
+	}
+	return id
+}

@@ -1,0 +1,216 @@
+// Package owners recognises who made a network interface. A fingerprint only
+// explains: it takes the owner's own API, in package lookup, to prove it gone.
+package owners
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/enisweep/enisweep/internal/network"
+)
+
+// Lookup names the way to ask a service about an owner.
+type Lookup string
+
+// The look-ups. Each is a function in package lookup.
+const (
+	ByFunctions    Lookup = "Lambda ListFunctions"
+	ByFileSystem   Lookup = "FSx DescribeFileSystems"
+	ByInstance     Lookup = "EC2 DescribeInstances"
+	ByTrunk        Lookup = "EC2 DescribeNetworkInterfaces, for its trunk"
+	ByControlPlane Lookup = "EKS DescribeCluster"
+	ByCluster      Lookup = "EKS DescribeCluster and EC2 DescribeInstances"
+	ByNATGateway   Lookup = "EC2 DescribeNatGateways"
+	ByEndpoint     Lookup = "EC2 DescribeVpcEndpoints"
+	ByTransit      Lookup = "EC2 DescribeTransitGatewayVpcAttachments"
+	ByClassicELB   Lookup = "ELB DescribeLoadBalancers"
+	ByELBv2        Lookup = "ELBv2 DescribeLoadBalancers"
+	ByDatabases    Lookup = "RDS DescribeDBInstances and DescribeDBClusters"
+	ByMountTarget  Lookup = "EFS DescribeMountTargets"
+	ByCache        Lookup = "ElastiCache DescribeCacheClusters"
+	BySearchDomain Lookup = "OpenSearch DescribeDomain"
+	ByStudioDomain Lookup = "SageMaker DescribeDomain"
+)
+
+// Kind is a row of the catalogue. An interface is of the first kind for which
+// any one of Types, Description, Requester, Tags and Operator matches.
+type Kind struct {
+	Service string // as the report gives it
+	Name    string // as a sentence gives it
+	Link    string // words between the name and the id, where the id is of something else
+
+	Types       []string // values of InterfaceType
+	Description string   // a pattern; its first group that matches is the owner's id
+	Requester   string   // a pattern for RequesterId
+	Tags        []string // keys, or key=value
+	Operator    string   // a pattern for Operator.Principal
+	IDTag       string   // the tag that holds the owner's id, if the description does not
+
+	Lookup Lookup
+	// Managed says that the service makes its interfaces in its own name. Anyone
+	// can copy a description, so one that the account made is not taken for its orphan.
+	Managed bool
+	// Leaks says that it is known to leave interfaces behind for good.
+	Leaks bool
+	// Abandons says that nothing but a person ever removes one that it has left.
+	Abandons bool
+	// Release is how long it may keep an interface after deletion, where that is over an hour.
+	Release time.Duration
+
+	Resources []string // prefixes of the CloudFormation types that are such an owner
+	Makers    []string // and of those that make one without naming it
+
+	Fix     string // what a person does about a live one
+	Command string // the same as an AWS CLI command, in which {id} is the owner's id
+}
+
+// Advice returns the fix for the owner with that id, with a command if there is one.
+func (k *Kind) Advice(id, region string) string {
+	if k.Command == "" || id == "" && strings.Contains(k.Command, "{id}") {
+		return k.Fix
+	}
+	return k.Fix + " with " + Command(k.Command, id, region)
+}
+
+// Command formats an AWS CLI command for a fix, with id quoted for the shell.
+func Command(pattern, id, region string) string {
+	return "`aws " + strings.ReplaceAll(pattern, "{id}", shellescape.Quote(id)) + " --region " + shellescape.Quote(region) + "`"
+}
+
+// State is what became of an owner.
+type State string
+
+// The states.
+const (
+	Alive    State = "alive"
+	Deleting State = "deleting"
+	Gone     State = "gone"
+	Unknown  State = "unknown"
+)
+
+// Owner is what is known about the owner of one interface.
+type Owner struct {
+	Kind  *Kind  // nil if no fingerprint matches
+	ID    string // "" if it cannot be read
+	State State
+	// Users are the resources that still exist. A Lambda interface can have many.
+	Users []User
+	// Leftover is set if the owner is itself something that the sweeper may delete.
+	Leftover *Leftover
+
+	Problem string // why the look-up gave no answer
+	Denied  bool   // IAM refused the look-up
+	Retry   bool   // the look-up may yet give an answer
+}
+
+// User is one existing owner.
+type User struct {
+	ID       string
+	Aliases  []string // other names that a stack may know it by, or the resource that made it
+	Versions []string // of a Lambda function, where only published versions use the interface
+	Detail   string   // a few words that follow its name
+	Deleting bool
+	Tags     network.Tags
+}
+
+// Names returns all that a stack may know the user by.
+func (u User) Names() []string { return append([]string{u.ID}, u.Aliases...) }
+
+// Class is a sort of Leftover.
+type Class int
+
+// The classes.
+const (
+	GuardDutyEndpoint Class = iota + 1
+	ClassicBalancer         // made by Kubernetes
+	Balancer                // the same, of the newer types
+	SageMakerHome           // a mount target of a domain's home file system
+)
+
+// Leftover is an owner that something else made and may have left behind.
+type Leftover struct {
+	Class     Class
+	Maker     Owner // the cluster or domain
+	Protected bool  // deletion protection is on
+}
+
+type fingerprint struct{ description, requester, operator *regexp.Regexp }
+
+var fingerprints = sync.OnceValue(func() map[*Kind]fingerprint {
+	compile := func(pattern string) *regexp.Regexp {
+		if pattern == "" {
+			return nil
+		}
+		return regexp.MustCompile(pattern)
+	}
+	compiled := map[*Kind]fingerprint{}
+	for _, k := range Catalogue {
+		compiled[k] = fingerprint{compile(k.Description), compile(k.Requester), compile(k.Operator)}
+	}
+	return compiled
+})
+
+// plainID is what may go into an API call or a suggested command as an owner's id.
+var plainID = regexp.MustCompile(`^[A-Za-z0-9][-A-Za-z0-9_.:/+=,@]{0,254}$`)
+
+// PlainID reports whether id is made only of what AWS allows in names and ARNs.
+func PlainID(id string) bool { return plainID.MatchString(id) }
+
+// Identify returns the owner that e's fingerprint points to, in state Unknown.
+// account is the caller's own.
+func Identify(e *network.Interface, account string) Owner {
+	if a := e.Attachment; a.Instance != "" && a.InstanceAccount == account {
+		return Owner{Kind: Instance, ID: a.Instance, State: Unknown}
+	}
+	for _, k := range Catalogue {
+		f := fingerprints()[k]
+		var groups []string
+		if f.description != nil {
+			groups = f.description.FindStringSubmatch(e.Description)
+		}
+		if groups == nil && !k.vouchedFor(e) && !k.tagged(e) && !matches(f.operator, e.Operator) {
+			continue
+		}
+		candidates := []string{e.Tags[k.IDTag]}
+		if groups != nil {
+			candidates = append(groups[1:], candidates...)
+		}
+		if k.Lookup == ByCluster {
+			candidates = append(candidates, e.Tags.Cluster())
+		}
+		owner := Owner{Kind: k, State: Unknown}
+		if i := slices.IndexFunc(candidates, PlainID); i >= 0 {
+			owner.ID = candidates[i]
+		}
+		return owner
+	}
+	return Owner{State: Unknown}
+}
+
+// Genuine reports whether more than free text says that e is of this kind, where more can.
+func (k *Kind) Genuine(e *network.Interface) bool {
+	if e.RequesterManaged || k.vouchedFor(e) {
+		return true
+	}
+	madeByIAMUser := strings.HasPrefix(e.Requester, "AIDA")
+	return !k.Managed && !madeByIAMUser
+}
+
+// vouchedFor matches the fields that only AWS can set.
+func (k *Kind) vouchedFor(e *network.Interface) bool {
+	return slices.Contains(k.Types, e.Type) || matches(fingerprints()[k].requester, e.Requester)
+}
+
+func (k *Kind) tagged(e *network.Interface) bool {
+	return slices.ContainsFunc(k.Tags, func(tag string) bool {
+		key, value, exact := strings.Cut(tag, "=")
+		return e.Tags.Has(key) && (!exact || e.Tags[key] == value)
+	})
+}
+
+func matches(pattern *regexp.Regexp, s string) bool { return pattern != nil && pattern.MatchString(s) }

@@ -1,0 +1,107 @@
+// Package report defines what a sweep tells people and programs. The JSON is a
+// public contract: it may gain fields, and never lose or rename one.
+package report
+
+import "github.com/enisweep/enisweep/internal/network"
+
+// Status is how a sweep ended.
+type Status string
+
+// The statuses.
+const (
+	Clear   Status = "clear"   // nothing is left to remove or wait for
+	Blocked Status = "blocked" // somebody must act
+	Timeout Status = "timeout" // still waiting when time ran out
+	Skipped Status = "skipped" // no target is going, or the sweeper could not see
+	Planned Status = "planned" // verdicts only; nothing was written
+)
+
+// Verdict is what is to be done about a blocker.
+type Verdict string
+
+// The verdicts.
+const (
+	Block        Verdict = "blocked"
+	Wait         Verdict = "wait"
+	Leave        Verdict = "leave"
+	Delete       Verdict = "delete"
+	Detach       Verdict = "detach"
+	RemoveGroups Verdict = "remove-groups"
+	Revoke       Verdict = "revoke"
+)
+
+// Writes reports whether the sweeper removes the blocker itself.
+func (v Verdict) Writes() bool { return v != Block && v != Wait && v != Leave }
+
+// Report is the result of a sweep.
+type Report struct {
+	Status   Status    `json:"status"`
+	Message  string    `json:"message,omitempty"` // why the sweep was skipped
+	Targets  []Target  `json:"targets,omitempty"`
+	Blockers []Blocker `json:"blockers"`
+	Actions  []Action  `json:"actions"`
+	// Omitted counts the blockers and actions that did not fit.
+	Omitted int      `json:"omitted,omitempty"`
+	Errors  []string `json:"errors,omitempty"` // what the sweeper could not see
+	Answer  *Answer  `json:"answer,omitempty"`
+}
+
+// New returns a report whose lists encode as [] and not as null.
+func New(status Status, message string) Report {
+	return Report{Status: status, Message: message, Blockers: []Blocker{}, Actions: []Action{}}
+}
+
+// Target says how far the sweeper may go in a group, subnet or VPC.
+type Target struct {
+	ID     string `json:"id"`
+	Depth  string `json:"depth"` // full, orphans or none
+	Reason string `json:"reason"`
+}
+
+// Blocker is something that stops a target from being deleted.
+type Blocker struct {
+	ID      string       `json:"id"`
+	Kind    network.Kind `json:"kind"`
+	Targets []string     `json:"targets"`
+	Owner   Owner        `json:"owner"`
+	Verdict Verdict      `json:"verdict"`
+	Reason  string       `json:"reason"`
+	Fix     string       `json:"fix"` // commands in it stand between backticks
+}
+
+// Owner is who made or uses a blocker.
+type Owner struct {
+	Service string `json:"service"`
+	ID      string `json:"id"`
+	State   string `json:"state"` // alive, deleting, gone or unknown
+}
+
+// Results of an action.
+const (
+	Done        = "done"
+	AlreadyGone = "already-gone"
+	Denied      = "denied"
+	Refused     = "refused"
+)
+
+// Action is a write and its latest result.
+type Action struct {
+	Action string `json:"action"` // the IAM action, such as ec2:DeleteNetworkInterface
+	ID     string `json:"id"`
+	Result string `json:"result"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Answer is what CloudFormation was told, or would have been.
+type Answer struct {
+	Status             string `json:"status"` // SUCCESS or FAILED
+	Reason             string `json:"reason,omitempty"`
+	PhysicalResourceID string `json:"physicalResourceId"`
+}
+
+// Trim keeps the first limit blockers and actions, and counts the rest.
+func (r *Report) Trim(limit int) {
+	r.Omitted += max(0, len(r.Blockers)-limit) + max(0, len(r.Actions)-limit)
+	r.Blockers = r.Blockers[:min(limit, len(r.Blockers))]
+	r.Actions = r.Actions[:min(limit, len(r.Actions))]
+}

@@ -1,0 +1,74 @@
+package stack
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Settle is how long nothing must happen before a stack counts as quiet.
+const Settle = 15 * time.Second
+
+// Activity is what a stack is doing, apart from waiting for blockers.
+type Activity struct {
+	Busy bool      // something is being deleted
+	Last time.Time // when something last happened
+	// LastWork is the same, leaving out sweepers and their targets.
+	LastWork time.Time
+	Failed   *Resource // something that failed to delete in this operation
+	// Workloads are the resources yet to be deleted that may own interfaces.
+	Workloads []*Resource
+	// Held is a workload that nothing but the sweeper has kept waiting since HeldSince.
+	Held      *Resource
+	HeldSince time.Time
+}
+
+// These types may be retrying against the very blocker that the sweeper sees.
+var patientTypes = []string{"AWS::EC2::SecurityGroup", "AWS::EC2::Subnet", "AWS::EC2::VPC", "AWS::EC2::VPCGatewayAttachment"}
+
+// These own no interface and go in seconds. A type that is not listed counts as
+// a workload, which only makes the sweeper give way sooner.
+var inertPrefixes = []string{
+	NestedType, "AWS::CloudFormation::WaitCondition", "AWS::CDK::", "AWS::IAM::", "AWS::Logs::", "AWS::KMS::", "AWS::S3::",
+	"AWS::SSM::", "AWS::SNS::", "AWS::SQS::", "AWS::Lambda::Permission", "AWS::Lambda::Version", "AWS::Lambda::Alias",
+	"AWS::Lambda::EventInvokeConfig", "AWS::EC2::SecurityGroup", "AWS::EC2::Subnet", "AWS::EC2::Route", "AWS::EC2::NetworkAcl",
+	"AWS::EC2::InternetGateway", "AWS::EC2::EgressOnlyInternetGateway", "AWS::EC2::VPNGateway", "AWS::EC2::VPCCidrBlock",
+	"AWS::EC2::VPCDHCP", "AWS::EC2::DHCPOptions", "AWS::EC2::EIP", "AWS::EC2::FlowLog", "AWS::EC2::PrefixList", "AWS::EC2::IPAM",
+}
+
+func (t *Tree) workload(r *Resource) bool {
+	if r.Type == "AWS::Lambda::Function" {
+		// The sweeper's own function is always there, and is outside any VPC.
+		declared, ok := r.Stack.Template[r.Logical]
+		return declared.InVPC || !ok || r.Superseded
+	}
+	return !t.Sweeper(r) && !slices.Contains(patientTypes, r.Type) && !r.Is(inertPrefixes...)
+}
+
+// Activity sums up the tree.
+func (t *Tree) Activity() Activity {
+	a := Activity{Last: t.Began, LastWork: t.Began}
+	for _, r := range t.Resources() {
+		patient := t.Sweeper(r) || slices.Contains(patientTypes, r.Type)
+		// A finished deletion always counts: it lets CloudFormation start the next.
+		if (!patient || r.Deleted()) && r.Updated.After(a.Last) {
+			a.Last = r.Updated
+		}
+		if !patient && r.Updated.After(a.LastWork) {
+			a.LastWork = r.Updated
+		}
+		// A nested stack is as busy as its resources, which are counted themselves.
+		if patient || r.Type == NestedType || r.Deleted() {
+			continue
+		}
+		a.Busy = a.Busy || r.Deleting() || r.Status == "CREATE_IN_PROGRESS" && strings.HasPrefix(string(t.Root().Status), "ROLLBACK_")
+		if r.Status == "DELETE_FAILED" && !r.Updated.Before(t.Began) {
+			a.Failed = r
+		}
+		if t.workload(r) && t.Fate(r).Leaves() && !r.Deleting() {
+			a.Workloads = append(a.Workloads, r)
+		}
+	}
+	a.Held, a.HeldSince = t.held(a.Workloads)
+	return a
+}

@@ -1,0 +1,107 @@
+package stack
+
+import (
+	"slices"
+	"time"
+)
+
+// held finds the workload that has waited longest for the sweeper alone. Without
+// the sweeper it would be going already, so every second is lost to the stack.
+func (t *Tree) held(workloads []*Resource) (held *Resource, since time.Time) {
+	after := t.AfterSweeper()
+	var before map[*Resource][]*Resource
+	for _, w := range workloads {
+		if !slices.Contains(after, w) {
+			continue
+		}
+		if before == nil {
+			before = t.edges(true)
+		}
+		free, from := true, t.Began
+		for _, r := range reach(w, before) {
+			if t.Sweeper(r) || !t.Fate(r).Leaves() {
+				continue
+			}
+			free = free && (r.Deleted() || !t.workload(r))
+			if r.Deleted() && r.Updated.After(from) {
+				from = r.Updated
+			}
+		}
+		if free && (held == nil || from.Before(since)) {
+			held, since = w, from
+		}
+	}
+	return held, since
+}
+
+// AfterSweeper returns the workloads that CloudFormation deletes only once the sweeper has answered.
+func (t *Tree) AfterSweeper() []*Resource {
+	if t.Self == nil {
+		return nil
+	}
+	return slices.DeleteFunc(reach(t.Self, t.forward()), func(r *Resource) bool { return !t.workload(r) })
+}
+
+// Before reports whether the templates make CloudFormation delete first before then.
+func (t *Tree) Before(first, then *Resource) bool {
+	return slices.Contains(reach(first, t.forward()), then)
+}
+
+// edges maps each resource to those deleted straight after it or, reversed,
+// straight before it. What holds for a nested stack holds for all in it.
+func (t *Tree) edges(reversed bool) map[*Resource][]*Resource {
+	edges := map[*Resource][]*Resource{}
+	link := func(first, then *Resource) {
+		if reversed {
+			first, then = then, first
+		}
+		edges[first] = append(edges[first], then)
+	}
+	// A nested stack has two moments: its holder stands for the start of its
+	// deletion, and a stand-in for the end.
+	ends := map[*Resource]*Resource{}
+	for holder, s := range t.nested {
+		ends[holder] = &Resource{Stack: holder.Stack, Logical: holder.Logical, Type: NestedType, Status: holder.Status, Updated: holder.Updated}
+		link(holder, ends[holder])
+		for _, r := range s.Resources {
+			link(holder, r)
+		}
+	}
+	for _, s := range t.Stacks {
+		byLogical := map[string]*Resource{}
+		for _, r := range s.Resources {
+			if !r.Superseded {
+				byLogical[r.Logical] = r
+			}
+		}
+		for _, r := range byLogical {
+			end := r
+			if ends[r] != nil {
+				end = ends[r]
+			}
+			if s.Holder != nil {
+				link(end, ends[s.Holder])
+			}
+			for _, name := range s.Template[r.Logical].Needs {
+				if needed := byLogical[name]; needed != nil {
+					link(end, needed)
+				}
+			}
+		}
+	}
+	return edges
+}
+
+func reach(from *Resource, edges map[*Resource][]*Resource) []*Resource {
+	seen := map[*Resource]bool{from: true}
+	found := []*Resource{from}
+	for i := 0; i < len(found); i++ {
+		for _, next := range edges[found[i]] {
+			if !seen[next] {
+				seen[next] = true
+				found = append(found, next)
+			}
+		}
+	}
+	return found[1:]
+}
