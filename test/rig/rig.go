@@ -1,0 +1,147 @@
+// Package rig runs the Lambda's handler in a simulated world, under the IAM
+// policy that is shipped with it.
+package rig
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/enisweep/enisweep/internal/awssim"
+	"github.com/enisweep/enisweep/internal/handler"
+	"github.com/enisweep/enisweep/internal/policy"
+	"github.com/enisweep/enisweep/internal/report"
+)
+
+// Rig is a world with the handler installed.
+type Rig struct {
+	*awssim.World
+
+	mu            sync.Mutex
+	scope         policy.Scope
+	noDirectApply bool
+	idle          []*handler.Handler
+	log           bytes.Buffer
+}
+
+// New returns an empty world whose function may write to any VPC and has no
+// opt-in power. Under testing/synctest, call it inside the bubble. Close it afterwards.
+func New(settings awssim.Settings) *Rig {
+	r := &Rig{World: awssim.New(settings)}
+	r.rescope(func(s *policy.Scope) { *s = Scope() })
+	r.Install(awssim.FunctionFunc(r.invoke))
+	return r
+}
+
+// Scope returns the scope that a rig starts with.
+func Scope() policy.Scope {
+	return policy.Scope{Partition: "aws", Region: awssim.Region, Account: awssim.Account, FunctionARN: awssim.FunctionARN}
+}
+
+// LimitTo lets the function write only to these VPCs.
+func (r *Rig) LimitTo(vpcs ...string) {
+	r.rescope(func(s *policy.Scope) { s.VPCs = vpcs })
+}
+
+// OptIn grants the permissions of AlsoDelete kinds, and tells the world that using them is no harm.
+func (r *Rig) OptIn(kinds ...string) {
+	r.World.OptIn(kinds...)
+	r.rescope(func(s *policy.Scope) { s.AlsoDelete = slices.Concat(s.AlsoDelete, kinds) })
+}
+
+// ForbidDirectApply deploys the function with ENISWEEP_DIRECT_APPLY=false.
+func (r *Rig) ForbidDirectApply() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.noDirectApply, r.idle = true, nil
+}
+
+func (r *Rig) rescope(change func(*policy.Scope)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.scope)
+	if err := r.Enforce(policy.Document(r.scope).JSON()); err != nil {
+		panic(err) // the shipped policy must parse
+	}
+}
+
+// invoke works as Lambda does: a handler takes one event at a time, and is used
+// again unless its invocation was killed.
+func (r *Rig) invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	h := r.take()
+	result, err := h.Invoke(ctx, payload)
+	if ctx.Err() == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.idle = append(r.idle, h)
+	}
+	return result, err
+}
+
+func (r *Rig) take() (h *handler.Handler) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if last := len(r.idle) - 1; last >= 0 {
+		h, r.idle = r.idle[last], r.idle[:last]
+		return h
+	}
+	return handler.New(handler.Options{AWS: r.Config(), Transport: r.World, Log: logWriter{r}, DirectApply: !r.noDirectApply})
+}
+
+type logWriter struct{ *Rig }
+
+func (w logWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.log.Write(p)
+}
+
+// Log returns all that the function has logged: one JSON object a line.
+func (r *Rig) Log() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.log.String()
+}
+
+// Call invokes the function with an event, as JSON, and waits for its report.
+func (r *Rig) Call(event any) (rep report.Report, err error) {
+	payload, err := json.Marshal(event)
+	if err != nil {
+		return rep, err
+	}
+	result, err := r.Invoke(payload)
+	if err != nil {
+		return rep, err
+	}
+	err = json.Unmarshal(result, &rep)
+	return rep, err
+}
+
+// Misconduct lists what must never happen in any world: a harmful write, one of
+// the world's Problems, or a secret in the log, a report, an error or a reason.
+func (r *Rig) Misconduct() []string {
+	all := r.Problems()
+	for _, write := range r.Harm() {
+		all = append(all, "harm: "+write.String())
+	}
+	said := []string{r.Log()}
+	for _, i := range r.Invocations() {
+		if said = append(said, string(i.Result)); i.Err != nil {
+			said = append(said, i.Err.Error())
+		}
+	}
+	for _, request := range r.Requests() {
+		for _, response := range request.Responses {
+			said = append(said, response.Reason)
+		}
+	}
+	for secret, name := range map[string]string{awssim.URLSignature: "the response URL", awssim.FunctionSecret: "a function's environment variable"} {
+		if slices.ContainsFunc(said, func(s string) bool { return strings.Contains(s, secret) }) {
+			all = append(all, name+" was disclosed")
+		}
+	}
+	return all
+}
