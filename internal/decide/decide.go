@@ -37,6 +37,9 @@ type decider struct {
 	groups   map[string]network.Group
 	activity stack.Activity
 	quiet    bool
+	// givingWay says that workloads are waiting for the sweeper, which must then
+	// not wait for anything that CloudFormation could wait for itself.
+	givingWay bool
 	// inTheWay holds the live owners found to stay so far.
 	inTheWay map[string]claim
 }
@@ -56,6 +59,7 @@ func Decide(req Request, snap Snapshot, mem Memory) Decision {
 	for _, e := range snap.Interfaces {
 		d.add(d.judgeInterface(e))
 	}
+	d.endWaits()
 	d.holdGuardDuty()
 	users := d.groupUsers()
 	for _, x := range snap.Fixtures {
@@ -78,45 +82,8 @@ func Decide(req Request, snap Snapshot, mem Memory) Decision {
 // add keeps a finding that has a verdict and concerns a target.
 func (d *decider) add(f Finding) {
 	if f.Verdict != "" && f.Depth > None {
-		d.out.Findings = append(d.out.Findings, d.afterAttempts(f))
+		d.out.Findings = append(d.out.Findings, d.giveWay(d.afterAttempts(f)))
 	}
-}
-
-func (d *decider) readStack() {
-	if d.Stack != nil {
-		d.activity = d.Stack.Activity()
-	}
-	if d.Stack == nil || !d.Stack.Running() {
-		d.quiet, d.out.QuietFor = true, max(d.Now.Sub(d.req.Started), time.Nanosecond)
-		return
-	}
-	if d.activity.Busy {
-		return
-	}
-	// Quiet is what the stack was when it was read, not what it may have become.
-	if at := d.activity.Last.Add(stack.Settle); d.Stack.Read.Before(at) {
-		d.out.QuietAt = at
-		return
-	}
-	d.quiet, d.out.QuietFor = true, d.Now.Sub(d.activity.Last)
-}
-
-// inside reports whether the sweeper is part of the stack, and so holds it up.
-func (d *decider) inside() bool { return d.req.Caller == CloudFormation }
-
-// stalled reports whether the stack has stopped at a failed deletion, with workloads still to go.
-func (d *decider) stalled() bool {
-	return d.inside() && d.quiet && d.activity.Failed != nil && len(d.activity.Workloads) > 0
-}
-
-// givingWay reports whether workloads are waiting for the sweeper, so that it
-// must not wait for anything that CloudFormation could wait for itself.
-func (d *decider) givingWay() bool {
-	a := d.activity
-	if !d.inside() || len(a.Workloads) == 0 || a.Failed != nil {
-		return false
-	}
-	return d.quiet || a.Held != nil && d.reached(a.HeldSince.Add(stack.Settle))
 }
 
 // reached reports whether the time has come, and if not asks to be woken then.

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/enisweep/enisweep/internal/network"
@@ -49,12 +48,10 @@ func (d *decider) judgeFixture(x network.Fixture) Finding {
 		d.inTheWay[f.ID] = c
 	}
 	fix := "if it is no longer needed, " + about.verb + " it with " + owners.Command(strings.ReplaceAll(about.command, "{vpc}", x.VPC), x.ID, d.Region)
-	f = d.byClaim(f, c, about.name, fix)
-	// A custom resource that is ordered after the sweeper may be what made it.
-	if d.givingWay() && (f.Verdict == report.Wait || c.standing == stray && slices.ContainsFunc(d.activity.Workloads, (*stack.Resource).Custom)) {
-		return f.leave(f.Reason)
+	if c.standing == stray && d.mayBeStacks(nil) {
+		return d.waitPatiently(f, about.name+", which a resource of this stack may have made", fix)
 	}
-	return f
+	return d.byClaim(f, c, about.name, fix)
 }
 
 // link finds the stack's resource of that type that may tie x to its VPC. Its

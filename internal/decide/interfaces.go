@@ -9,7 +9,6 @@ import (
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/report"
-	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -26,18 +25,7 @@ func (d *decider) judgeInterface(e *network.Interface) Finding {
 	}
 	o := d.Owners[e.ID]
 	f.Owner = ownerOf(o)
-	f = d.byOwner(f, e, o)
-	if f.Verdict != report.Wait {
-		return f
-	}
-	switch {
-	case d.stalled() && f.Depth == Full:
-		// Success would delete the sweeper, and the retry would go without one.
-		return f.block(f.Reason, d.fixFailure(d.activity.Failed))
-	case d.givingWay():
-		return f.leave(f.Reason + "; CloudFormation has workloads to delete after the sweeper, so it is left to CloudFormation")
-	}
-	return f
+	return d.byOwner(f, e, o)
 }
 
 // byOwner is the table of verdicts for an interface. The first case that applies wins.
@@ -104,8 +92,8 @@ func (d *decider) byUsers(f Finding, e *network.Interface, o owners.Owner) Findi
 		return d.leftover(f, e, o, firmest)
 	}
 	subject := "used by " + describeUsers(o.Kind, named)
-	if firmest.standing == stray && d.givingWay() && slices.ContainsFunc(d.activity.Workloads, func(r *stack.Resource) bool { return r.Custom() || r.Is(o.Kind.Makers...) }) {
-		return f.wait(subject + ", which a resource of this stack may have made")
+	if firmest.standing == stray && d.mayBeStacks(o.Kind.Makers) {
+		return d.waitPatiently(f, subject+", which a resource of this stack may have made", d.adviceFor(o.Kind, named, firmest))
 	}
 	if len(named) > 1 {
 		firmest.why = plural(firmest.why)
@@ -169,8 +157,7 @@ func (d *decider) unknown(f Finding, e *network.Interface, o owners.Owner) Findi
 	if f.Depth < Full {
 		return f.leave(reason)
 	}
-	unowned := o.Kind == nil || o.Kind.Leaks && (o.Kind.Lookup == "" || o.ID == "" && o.Kind.Abandons)
-	if unowned && e.Available() && e.Account == d.Account && e.Operator == "" {
+	if o.Ownerless() && e.Available() && e.Account == d.Account && e.Operator == "" {
 		return d.lastResort(f, e, o, reason)
 	}
 	if !d.inside() && d.quiet && len(d.activity.Workloads) > 0 {

@@ -77,8 +77,6 @@ func (d *decider) afterAttempts(f Finding) Finding {
 		return refused
 	case d.reached(a.Last.Add(takesEffect)):
 		return f
-	case d.givingWay():
-		return f.leave(f.Reason + "; it is being removed")
 	default:
 		return f.wait(f.Reason + "; it is being removed")
 	}
@@ -95,10 +93,10 @@ func (d *decider) notBefore(f Finding, at time.Time, meanwhile When) Finding {
 // yet go by itself, failing now could fail a stack that would have been deleted.
 func (d *decider) cannot(f Finding, reason, fix string) Finding {
 	f.Fix = fix
-	switch inDoubt := f.mayGo && d.inside() && f.Depth == Full && !d.stalled(); {
-	case f.needless || inDoubt && d.givingWay():
+	switch {
+	case f.needless:
 		return f.leave(reason)
-	case inDoubt && !d.outOfPatience():
+	case f.mayGo && d.inside() && f.Depth == Full && !d.stalled() && !d.outOfPatience():
 		return f.wait(reason)
 	}
 	return f.settle(report.Block, reason)

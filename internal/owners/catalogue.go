@@ -5,12 +5,14 @@ import (
 	"time"
 )
 
+//go:generate go test . -run TestDocsListEveryOwner -update
+
 // Catalogue lists every known owner. Order matters where fingerprints overlap:
 // the narrower row comes first. A row needs a fixture in testdata/interfaces.yaml.
-var Catalogue = slices.Concat(compute, kubernetes, networking, storage, others, []*Kind{Instance, operated})
-
+//
 // A fingerprint is added only from a recording, AWS's documentation or a
 // service's managed policy. A wrong guess with a look-up would delete something.
+var Catalogue = slices.Concat(compute, kubernetes, networking, storage, others, []*Kind{Instance, operated})
 
 const instanceID = `(i-[0-9a-f]{8,17})`
 

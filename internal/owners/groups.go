@@ -1,7 +1,6 @@
 package owners
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/enisweep/enisweep/internal/network"
@@ -9,9 +8,9 @@ import (
 
 // GroupMaker is a service that makes security groups by itself.
 type GroupMaker struct {
-	Service, Name string
-	Prefix        string // of the group's name
-	Tag           string // or a key that it carries
+	Service, Name  string
+	Prefix, Suffix string // of the group's name
+	Tag            string // or a key that it carries
 	// OfCluster says that the group serves one Kubernetes cluster, named by its
 	// tags, and so is an orphan once that cluster is gone.
 	OfCluster bool
@@ -29,6 +28,7 @@ var GroupMakers = []GroupMaker{
 	{Service: "guardduty", Name: "GuardDuty", Prefix: "GuardDutyManagedSecurityGroup-", Tag: GuardDutyTag},
 	{Service: "cloudfront", Name: "CloudFront", Prefix: "CloudFront-VPCOrigins-Service-SG", Tag: "aws.cloudfront.vpcorigin"},
 	{Service: "globalaccelerator", Name: "Global Accelerator", Prefix: "GlobalAccelerator"},
+	{Service: "ds", Name: "Directory Service", Prefix: "d-", Suffix: "_controllers"},
 }
 
 // Tags by which services mark what they made.
@@ -37,17 +37,12 @@ const (
 	SageMakerTag = "ManagedByAmazonSageMakerResource"
 )
 
-var directoryGroup = regexp.MustCompile(`^d-[0-9a-f]{10}_controllers$`)
-
 // MakerOf returns the service that made g, or the zero value.
 func MakerOf(g network.Group) GroupMaker {
 	for _, m := range GroupMakers {
-		if m.Prefix != "" && strings.HasPrefix(g.Name, m.Prefix) || m.Tag != "" && g.Tags.Has(m.Tag) {
+		if m.Prefix != "" && strings.HasPrefix(g.Name, m.Prefix) && strings.HasSuffix(g.Name, m.Suffix) || m.Tag != "" && g.Tags.Has(m.Tag) {
 			return m
 		}
-	}
-	if directoryGroup.MatchString(g.Name) {
-		return GroupMaker{Service: "ds", Name: "Directory Service"}
 	}
 	return GroupMaker{}
 }

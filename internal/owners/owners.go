@@ -201,6 +201,12 @@ func (k *Kind) Genuine(e *network.Interface) bool {
 	return !k.Managed && !madeByIAMUser
 }
 
+// Ownerless reports whether a free interface of this owner may be removed as a
+// last resort: nothing is known of it, or its kind leaks and there is nobody to ask.
+func (o Owner) Ownerless() bool {
+	return o.Kind == nil || o.Kind.Leaks && (o.Kind.Lookup == "" || o.ID == "" && o.Kind.Abandons)
+}
+
 // vouchedFor matches the fields that only AWS can set.
 func (k *Kind) vouchedFor(e *network.Interface) bool {
 	return slices.Contains(k.Types, e.Type) || matches(fingerprints()[k].requester, e.Requester)

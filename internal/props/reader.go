@@ -1,6 +1,7 @@
 package props
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -26,7 +27,9 @@ type reader struct {
 func (r *reader) take(name string) any {
 	r.known = append(r.known, name)
 	var value any
-	_ = json.Unmarshal(r.raw[name], &value) // fails only for a property that is absent
+	decoder := json.NewDecoder(bytes.NewReader(r.raw[name]))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value) // fails only for a property that is absent
 	return value
 }
 
@@ -42,8 +45,8 @@ func asString(value any) (string, bool) {
 		return strings.TrimFunc(v, blank), true
 	case bool:
 		return strconv.FormatBool(v), true
-	case float64:
-		return strconv.FormatFloat(v, 'f', -1, 64), true
+	case json.Number:
+		return v.String(), true
 	}
 	return "", false
 }

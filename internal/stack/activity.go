@@ -18,9 +18,8 @@ type Activity struct {
 	Failed   *Resource // something that failed to delete in this operation
 	// Workloads are the resources yet to be deleted that may own interfaces.
 	Workloads []*Resource
-	// Held is a workload that nothing but the sweeper has kept waiting since HeldSince.
-	Held      *Resource
-	HeldSince time.Time
+	// Held says of those that nothing but sweepers keeps waiting, since when.
+	Held map[*Resource]time.Time
 }
 
 // These types may be retrying against the very blocker that the sweeper sees.
@@ -69,6 +68,6 @@ func (t *Tree) Activity() Activity {
 			a.Workloads = append(a.Workloads, r)
 		}
 	}
-	a.Held, a.HeldSince = t.held(a.Workloads)
+	a.Held = t.held(a.Workloads)
 	return a
 }

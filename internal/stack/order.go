@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// held finds the workload that has waited longest for the sweeper alone. Without
-// the sweeper it would be going already, so every second is lost to the stack.
-func (t *Tree) held(workloads []*Resource) (held *Resource, since time.Time) {
-	after := t.AfterSweeper()
+// held finds the workloads that wait for the sweeper alone. Without it they
+// would be going already, so every second is lost to the stack.
+func (t *Tree) held(workloads []*Resource) map[*Resource]time.Time {
+	held, after := map[*Resource]time.Time{}, t.AfterSweeper()
 	var before map[*Resource][]*Resource
 	for _, w := range workloads {
 		if !slices.Contains(after, w) {
@@ -27,11 +27,11 @@ func (t *Tree) held(workloads []*Resource) (held *Resource, since time.Time) {
 				from = r.Updated
 			}
 		}
-		if free && (held == nil || from.Before(since)) {
-			held, since = w, from
+		if free {
+			held[w] = from
 		}
 	}
-	return held, since
+	return held
 }
 
 // AfterSweeper returns the workloads that CloudFormation deletes only once the sweeper has answered.
@@ -39,13 +39,14 @@ func (t *Tree) AfterSweeper() []*Resource {
 	if t.Self == nil {
 		return nil
 	}
-	return slices.DeleteFunc(reach(t.Self, t.forward()), func(r *Resource) bool { return !t.workload(r) })
+	return slices.DeleteFunc(t.After(t.Self), func(r *Resource) bool { return !t.workload(r) })
 }
 
-// Before reports whether the templates make CloudFormation delete first before then.
-func (t *Tree) Before(first, then *Resource) bool {
-	return slices.Contains(reach(first, t.forward()), then)
-}
+// After returns all that the templates make CloudFormation delete after r.
+func (t *Tree) After(r *Resource) []*Resource { return reach(r, t.forward()) }
+
+// Before reports whether they make it delete first before then.
+func (t *Tree) Before(first, then *Resource) bool { return slices.Contains(t.After(first), then) }
 
 // edges maps each resource to those deleted straight after it or, reversed,
 // straight before it. What holds for a nested stack holds for all in it.

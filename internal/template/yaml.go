@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -12,7 +13,7 @@ import (
 // start, so the size limit alone does not keep it within the function's memory.
 // A real template of the largest size stays well below these.
 const (
-	maxMarks  = 150_000 // characters that can start a node
+	maxMarks  = 60_000  // indicators, each of which starts one or two nodes
 	maxValues = 200_000 // values, with aliases expanded
 	maxDepth  = 200
 )
@@ -20,11 +21,7 @@ const (
 var errTooComplex = errors.New("the template's YAML expands to more values than any stack can have")
 
 func decodeYAML(body string) (any, error) {
-	marks := 0
-	for _, mark := range []string{",", "[", "{", "- ", "? ", ": ", "\n", "\r-", ":\r", "?\r"} {
-		marks += strings.Count(body, mark)
-	}
-	if marks > maxMarks {
+	if countMarks(body) > maxMarks {
 		return nil, errTooComplex
 	}
 	var root yaml.Node
@@ -40,6 +37,17 @@ func decodeYAML(body string) (any, error) {
 		return nil, errTooComplex
 	}
 	return value, nil
+}
+
+// countMarks counts YAML's indicators. A dash, colon or question mark is one only before white space.
+func countMarks(body string) (marks int) {
+	for i := range len(body) {
+		spaced := i+1 == len(body) || body[i+1] <= ' ' || body[i+1] >= utf8.RuneSelf
+		if strings.IndexByte(",[{", body[i]) >= 0 || spaced && strings.IndexByte("-:?", body[i]) >= 0 {
+			marks++
+		}
+	}
+	return marks
 }
 
 // converter gives YAML the shape that the same template has in JSON. The

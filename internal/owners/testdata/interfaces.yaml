@@ -1,0 +1,103 @@
+# Interfaces, and the owner that each must be taken for. Fields are those of
+# network.Interface in lower case; the account is 111111111111.
+
+# Shapes that were seen on real accounts, with ids and names replaced.
+- {want: Lambda function, eni: {type: lambda, description: AWS Lambda VPC ENI-orders-0f6d1c1e-52f5-4d0b-9d0a-0c7f3a1b2c3d, requester: "AROAEXAMPLE:111111111111", status: in-use, attachment: {id: ela-attach-01, instanceaccount: amazon-aws}}}
+- {want: Lambda function, note: before Hyperplane, eni: {type: interface, description: "AWS Lambda VPC ENI: 0f6d1c1e-52f5-4d0b-9d0a-0c7f3a1b2c3d", requester: "AROAEXAMPLE:orders", status: available}}
+- {want: Lambda function, note: shortened name, eni: {description: AWS Lambda VPC ENI-Shop-ApiFunction, requester: "AROAEXAMPLE:111111111111", status: available}}
+- {want: Lambda function, note: its type changes on release, eni: {type: interface, description: AWS Lambda VPC ENI-orders, status: available}}
+- {want: NAT gateway, id: nat-0a1b2c3d4e5f60718, eni: {type: nat_gateway, description: Interface for NAT Gateway nat-0a1b2c3d4e5f60718, requester: "999999999999", requestermanaged: true, status: in-use, attachment: {id: ela-attach-02, instanceaccount: amazon-aws}}}
+- {want: VPC endpoint, id: vpce-0a1b2c3d4e5f60718, eni: {type: vpc_endpoint, description: VPC Endpoint Interface vpce-0a1b2c3d4e5f60718, requestermanaged: true, status: in-use, attachment: {id: ela-attach-03}}}
+- {want: transit gateway attachment, id: tgw-attach-0a1b2c3d4e5f60718, note: not requester-managed, eni: {type: transit_gateway, description: Network Interface for Transit Gateway Attachment tgw-attach-0a1b2c3d4e5f60718, status: in-use, attachment: {id: ela-attach-04}}}
+- {want: EFS mount target, id: fsmt-0a1b2c3d, eni: {type: efs, description: EFS mount target for fs-01234567 (fsmt-0a1b2c3d), requestermanaged: true, status: in-use}}
+- {want: EFS mount target, id: fsmt-0a1b2c3d, note: older type, eni: {type: interface, description: EFS mount target for fs-01234567 (fsmt-0a1b2c3d), requestermanaged: true, status: in-use}}
+- {want: Network Load Balancer, id: net/edge/0123456789abcdef, eni: {type: network_load_balancer, description: ELB net/edge/0123456789abcdef, requester: "999999999999", requestermanaged: true, status: in-use}}
+- {want: RDS database, eni: {type: interface, description: RDSNetworkInterface, requester: amazon-rds, requestermanaged: true, status: in-use, attachment: {id: eni-attach-05, instanceaccount: amazon-rds}}}
+- {want: RDS database, note: requester looks like a user, eni: {type: interface, description: RDSNetworkInterface, requester: AIDAEXAMPLE, requestermanaged: true, status: in-use, attachment: {id: eni-attach-06, instanceaccount: "999999999999"}}}
+- {want: Classic Load Balancer, id: web, eni: {type: interface, description: ELB web, requester: amazon-elb, requestermanaged: true, status: in-use, attachment: {id: eni-attach-07, instanceaccount: amazon-elb}}}
+- {want: Classic Load Balancer, id: web, note: after deletion and with no type, eni: {description: ELB web, requestermanaged: true, status: in-use, attachment: {id: eni-attach-08, instanceaccount: amazon-elb}}}
+- {want: Application Load Balancer, id: app/web/0123456789abcdef, eni: {type: interface, description: ELB app/web/0123456789abcdef, requester: amazon-elb, requestermanaged: true, status: available}}
+- {want: ECS task, id: 0f6d1c1e-52f5-4d0b-9d0a-0c7f3a1b2c3d, eni: {type: interface, description: "arn:aws:ecs:us-east-1:111111111111:attachment/0f6d1c1e-52f5-4d0b-9d0a-0c7f3a1b2c3d", requestermanaged: true, status: in-use, attachment: {id: eni-attach-09, instanceaccount: "888888888888"}}}
+- {want: Directory Service directory, id: d-9067123456, eni: {type: interface, description: AWS created network interface for directory d-9067123456., requestermanaged: true, status: in-use, attachment: {id: eni-attach-0a}}}
+- {want: Kubernetes pod, id: eni-0123456789abcdef0, note: in use with no attachment, eni: {type: branch, description: aws-k8s-branch-eni, status: in-use, tags: {"eks:eni:owner": eks-vpc-resource-controller, vpcresources.k8s.aws/trunk-eni-id: eni-0123456789abcdef0, vpcresources.k8s.aws/vlan-id: "1"}}}
+- {want: Kubernetes node, id: i-0123456789abcdef0, eni: {description: aws-K8S-i-0123456789abcdef0, status: available, tags: {node.k8s.amazonaws.com/instance_id: i-0123456789abcdef0}}}
+- {want: Bedrock AgentCore runtime, eni: {type: agentic_ai, status: in-use, attachment: {id: ela-attach-0b}, tags: {AmazonBedrockAgentCoreManaged: "true"}}}
+- {want: CloudFront VPC origin, eni: {type: cloudfront_managed, description: CloudFront configured ENI, status: in-use}}
+- {want: Glue job, id: "arn:aws:iam::111111111111:role/etl", eni: {description: "Attached to Glue using role: arn:aws:iam::111111111111:role/etl", status: available}}
+- {want: EC2 instance, id: i-0123456789abcdef0, note: primary, eni: {type: interface, status: in-use, attachment: {id: eni-attach-0c, instance: i-0123456789abcdef0, instanceaccount: "111111111111", primary: true}}}
+- {want: EC2 instance, id: i-0123456789abcdef0, note: secondary, eni: {type: interface, description: storage, requester: AIDAEXAMPLE, status: in-use, attachment: {id: eni-attach-0d, instance: i-0123456789abcdef0, instanceaccount: "111111111111"}}}
+- {note: somebody's spare, eni: {type: interface, description: keeps the licence server's address, requester: AIDAEXAMPLE, status: available}}
+- {note: just made, eni: {type: interface, requester: AIDAEXAMPLE, status: pending}}
+
+# An attachment to an instance outranks any description, if the instance is this account's.
+- {want: EC2 instance, id: i-0123456789abcdef0, eni: {description: AWS Lambda VPC ENI-orders, status: in-use, attachment: {id: eni-attach-0e, instance: i-0123456789abcdef0, instanceaccount: "111111111111"}}}
+- {want: EKS cluster, id: prod, eni: {description: Amazon EKS prod, requester: "AROAEXAMPLE:AmazonEKS", status: in-use, attachment: {id: eni-attach-0f, instance: i-0fedcba9876543210, instanceaccount: "999999999999"}}}
+
+# Text that only looks like an id gives none.
+- {want: Kubernetes node, eni: {status: available, tags: {node.k8s.amazonaws.com/instance_id: "*"}}}
+- {want: FSx file system, eni: {status: available, tags: {AmazonFSx.FileSystemId: "--help; rm -rf"}}}
+- {note: not a load balancer's name, eni: {description: ELB spare for the migration, status: available}}
+- {note: not DAX, eni: {description: DAXTON's test, status: available}}
+
+# Shapes from documentation, managed policies and other tools' classifiers.
+- {want: Lambda function, note: a Synthetics canary, eni: {type: lambda, description: AWS Lambda VPC ENI-cwsyn-home-0f6d1c1e}}
+- {want: Lambda network connector, id: nc-0123, eni: {type: lambda, tags: {"aws:lambda:networkConnectorId": nc-0123}}}
+- {want: FSx file system, id: fs-0123456789abcdef0, eni: {description: "[Do not detach or untag] Amazon FSx network interface for fs-0123456789abcdef0"}}
+- {want: FSx file system, id: fs-0123456789abcdef0, eni: {tags: {AmazonFSx.FileSystemId: fs-0123456789abcdef0}}}
+- {want: EFS mount target, id: fsmt-0a1b2c3d, eni: {description: Mount target fsmt-0a1b2c3d for file system fs-01234567, requestermanaged: true}}
+- {want: Kubernetes trunk, id: prod, eni: {type: trunk, description: aws-k8s-trunk-eni, tags: {"eks:eni:owner": eks-vpc-resource-controller, kubernetes.io/cluster/prod: owned}}}
+- {want: Cilium node, id: i-0123456789abcdef0, eni: {description: Cilium-CNI (i-0123456789abcdef0), tags: {io.cilium/cilium-managed: "true", io.cilium/cluster-name: prod}}}
+- {want: Kubernetes cluster, id: prod, eni: {tags: {cluster.k8s.amazonaws.com/name: prod}}}
+- {want: Kubernetes network plugin, eni: {tags: {"eks:eni:owner": amazon-vpc-cni}}}
+- {want: EKS Auto Mode cluster, id: prod, eni: {operator: eks.amazonaws.com, tags: {"eks:eks-cluster-name": prod}}}
+- {want: ECS container instance's trunk, eni: {type: trunk}}
+- {want: managed instance, eni: {operator: ecs.amazonaws.com}}
+- {want: Gateway Load Balancer, id: gwy/inspect/0123456789abcdef, eni: {type: gateway_load_balancer, description: ELB gwy/inspect/0123456789abcdef}}
+- {want: load balancer's reserve, eni: {description: ENI reserved by ELB for subnet subnet-01234567, requester: amazon-elb}}
+- {want: load balancer, eni: {type: load_balancer}}
+- {want: VPC endpoint, id: vpce-01234567, eni: {type: interface, description: "VPC Endpoint Interface: vpce-01234567", requestermanaged: true}}
+- {want: VPC endpoint, id: vpce-01234567, eni: {type: gateway_load_balancer_endpoint, description: VPC Endpoint Interface vpce-01234567}}
+- {want: Network Firewall endpoint, eni: {tags: {AWSNetworkFirewallManaged: "true"}}}
+- {want: MWAA environment's endpoint, eni: {tags: {AmazonMWAAManaged: "true"}}}
+- {want: RDS proxy, id: orders, eni: {description: Network interface for DBProxy orders}}
+- {want: ElastiCache cluster, id: sessions-001, eni: {description: ElastiCache sessions-001, requester: amazon-elasticache}}
+- {want: ElastiCache cluster, id: sessions-001, eni: {description: ElastiCache+sessions-001, requestermanaged: true}}
+- {want: MemoryDB cluster, eni: {tags: {AmazonMemoryDBManaged: "true"}}}
+- {want: Redshift cluster, eni: {description: RedshiftNetworkInterface}}
+- {want: OpenSearch domain, id: logs, eni: {description: ES logs, requester: amazon-elasticsearch, status: available}}
+- {want: MSK cluster, id: "arn:aws:kafka:us-east-1:111111111111:cluster/events/0f6d1c1e-2", eni: {description: "DO NOT DELETE - Amazon MSK network interface for cluster arn:aws:kafka:us-east-1:111111111111:cluster/events/0f6d1c1e-2."}}
+- {want: MSK Connect connector, eni: {tags: {AmazonMSKConnectManaged: "true"}}}
+- {want: SageMaker endpoint or job, eni: {tags: {AmazonSageMakerManaged: "true"}}}
+- {want: SageMaker domain, id: d-abc123xyz789, eni: {description: "[DO NOT DELETE] ENI managed by SageMaker for Studio Domain(d-abc123xyz789) - 0123456789abcdef0123456789abcdef"}}
+- {want: SageMaker notebook instance, id: lab, eni: {description: "[Do not delete] Network Interface created to access resources in your VPC for SageMaker Notebook Instance arn:aws:sagemaker:us-east-1:111111111111:notebook-instance/lab"}}
+- {want: CodeBuild build, eni: {requester: "AROAEXAMPLE:AWSCodeBuild-0f6d1c1e"}}
+- {want: DMS replication instance, eni: {description: DMSNetworkInterface}}
+- {want: EMR cluster, eni: {description: AWS ElasticMapReduce}}
+- {want: Route 53 Resolver endpoint, id: rslvr-in-0123456789abcdef0, eni: {description: "Route 53 Resolver: rslvr-in-0123456789abcdef0:rni-0123456789abcdef0"}}
+- {want: WorkSpace, eni: {description: Created By Amazon Workspaces for AWS Account ID 111111111111}}
+- {want: QuickSight VPC connection, eni: {type: quicksight}}
+- {want: Comprehend job, eni: {requester: "AROAEXAMPLE:Comprehend"}}
+- {want: App Runner VPC connector, eni: {tags: {AWSAppRunnerManaged: "true"}}}
+- {want: API Gateway VPC link, id: a1b2c3, eni: {type: api_gateway_managed, description: ENI managed by APIGateway, tags: {VpcLinkId: a1b2c3}}}
+- {want: Global Accelerator endpoint, eni: {type: global_accelerator_managed}}
+- {want: DataSync task, eni: {description: datasync client for task-0123456789abcdef0}}
+- {want: Firehose stream, id: clicks, eni: {description: "Amazon Kinesis Firehose - 111111111111:clicks:1600000000."}}
+- {want: Client VPN endpoint, id: cvpn-endpoint-0123456789abcdef0, eni: {description: "ClientVPN Endpoint resource. EndpointID: cvpn-endpoint-0123456789abcdef0"}}
+- {want: EC2 Instance Connect Endpoint, id: eice-0123456789abcdef0, eni: {type: ec2_instance_connect_endpoint, tags: {InstanceConnectEndpointId: eice-0123456789abcdef0}}}
+- {want: Amazon MQ broker, id: b-0f6d1c1e-52f5, eni: {description: Amazon MQ network interface for broker b-0f6d1c1e-52f5}}
+- {want: VPC Lattice resource gateway, id: rgw-0123456789abcdef0, eni: {description: Resource Gateway Interface rgw-0123456789abcdef0}}
+- {want: CodeConnections host, eni: {type: aws_codestar_connections_managed}}
+- {want: DAX cluster, eni: {description: DAX cache-a}}
+- {want: CloudHSM module, eni: {description: CloudHSM Managed Interface}}
+- {want: IoT rule destination, eni: {type: iot_rules_managed}}
+- {want: Elastic VMware Service environment, eni: {type: evs}}
+- {want: Managed Grafana workspace, eni: {tags: {AmazonGrafanaManaged: ""}}}
+- {want: Managed Prometheus scraper, eni: {tags: {AMPAgentlessScraper: ""}}}
+- {want: OpenSearch Ingestion pipeline, eni: {tags: {OSISManaged: "true"}}}
+- {want: Verified Access endpoint, eni: {tags: {VerifiedAccessManaged: "true"}}}
+- {want: WorkSpaces Secure Browser portal, eni: {tags: {WorkSpacesWebManaged: "true"}}}
+- {want: Parallel Computing Service cluster, eni: {tags: {AWSPCSManaged: ""}}}
+- {want: Timestream for InfluxDB instance, eni: {tags: {AmazonTimestreamInfluxDBManaged: "true"}}}
+- {want: Device Farm project, eni: {tags: {AWSDeviceFarmManaged: "true"}}}
+- {want: CloudWatch network monitor, eni: {tags: {ManagedByCloudWatchNetworkMonitor: "true"}}}
+- {want: RTB Fabric gateway, eni: {tags: {RTBFabricManaged: "true"}}}

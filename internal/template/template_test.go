@@ -1,0 +1,149 @@
+package template_test
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/enisweep/enisweep/internal/template"
+)
+
+func TestJSONAndYAMLSayTheSame(t *testing.T) {
+	want := template.Template{
+		"Vpc":   {Policy: template.Retain},
+		"Group": {Policy: template.Delete, Needs: []string{"Vpc"}},
+		"Db":    {Policy: template.Delete, Needs: []string{"Group", "Vpc"}},
+		"Fn":    {Policy: template.RetainExceptOnCreate, Needs: []string{"Db", "Group"}, InVPC: true},
+	}
+	for _, body := range []string{
+		"{\n\t\"Resources\": {" + `"Vpc": {"Type": "V", "DeletionPolicy": "Retain", "Metadata": "a\/b"},
+			"Group": {"Type": "G", "Properties": {"VpcId": {"Ref": "Vpc"}, "Name": {"Ref": "AWS::StackName"}}},
+			"Db": {"Type": "D", "DeletionPolicy": "Snapshot", "DependsOn": "Vpc", "Properties": {"G": [{"Fn::GetAtt": ["Group", "GroupId"]}]}},
+			"Fn": {"Type": "F", "DeletionPolicy": "RetainExceptOnCreate", "DependsOn": ["Group"], "Properties": {"VpcConfig": {}, "Url": {"Fn::Sub": "x://${Db.Host}/${!Vpc}"}}}}}`,
+		"\ufeff" + strings.ReplaceAll(`# comment
+Keep: &keep {DeletionPolicy: Retain}
+Resources:
+  Vpc:
+    <<: *keep
+    Type: V
+  Group: {Type: G, Properties: {VpcId: !Ref Vpc, Name: !Ref "AWS::StackName"}}
+  Db:
+    Type: D
+    DeletionPolicy: Retain
+    DeletionPolicy: Snapshot
+    DependsOn: Vpc
+    Properties: {G: [!GetAtt Group.GroupId]}
+  Fn:
+    Type: F
+    DeletionPolicy: "RetainExceptOnCreate"
+    DependsOn: [Group]
+    Properties:
+      VpcConfig: {}
+      Url: !Sub ["x://${Db.Host}/${!Vpc}", {}]
+`, "\n", "\r\n"),
+	} {
+		got, err := template.Parse(body, nil)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%v\n%s", err, diff)
+		}
+	}
+}
+
+const conditional = `
+Mappings: {Policies: {prod: {Db: Retain}, dev: {Db: Delete}}}
+Conditions:
+  Prod: !Equals [!Ref Stage, prod]
+  Dev: !Not [!Condition Prod]
+  Either: !Or [!Condition Prod, !Equals [!Ref Secret, x]]
+  Both: !And [!Condition Prod, !Equals [!Ref Secret, x]]
+  Loop: !Not [!Condition Loop]
+Resources:
+  If: {DeletionPolicy: !If [Prod, Retain, Delete]}
+  Map: {DeletionPolicy: !FindInMap [Policies, !Ref Stage, Db]}
+  Either: {DeletionPolicy: !If [Either, Retain, Delete]}
+  Both: {DeletionPolicy: !If [Both, Retain, Delete]}
+  Loop: {DeletionPolicy: !If [Loop, Delete, Delete]}
+  Typo: {DeletionPolicy: retain}
+  DevOnly: {Condition: Dev}
+`
+
+func TestAPolicyThatCannotBeWorkedOutIsUnknown(t *testing.T) {
+	const unknown, gone, kept = template.Unknown, template.Delete, template.Retain
+	for stage, want := range map[string]map[string]template.Policy{
+		"prod": {"If": kept, "Map": kept, "Either": kept, "Both": unknown, "Loop": unknown, "Typo": unknown},
+		"dev":  {"If": gone, "Map": gone, "Either": unknown, "Both": gone, "Loop": unknown, "Typo": unknown, "DevOnly": gone},
+	} {
+		parsed, err := template.Parse(conditional, map[string]string{"Stage": stage})
+		got := map[string]template.Policy{}
+		for name, r := range parsed {
+			got[name] = r.Policy
+		}
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", stage, err, diff)
+		}
+	}
+}
+
+func allocated(f func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+// All that is allocated bounds the peak, whatever the collector does.
+func TestAHostileTemplateIsRefusedWithinTheFunctionsMemory(t *testing.T) {
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 30; i++ {
+		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+	}
+	const resources = "Resources: {A: {Type: T}}\n"
+	for name, c := range map[string]struct{ body, want string }{
+		"too large":     {resources + strings.Repeat("#", template.MaxSize), "CloudFormation's limit"},
+		"alias bomb":    {resources + bomb, "expands"},
+		"alias loop":    {resources + "a: &a [*a]", "expands"},
+		"long aliases":  {resources + "a: &a " + strings.Repeat("x", 500_000) + "\nb: [" + strings.Repeat("*a,", 50_000) + "]", "expands"},
+		"dense list":    {resources + "a: [" + strings.Repeat("0,", 500_000) + "]", "expands"},
+		"dense map":     {resources + "a: {" + strings.Repeat("a,", 59_000) + "}\nb: &b [*b]", "expands"},
+		"dense by tabs": {resources + "a:\n" + strings.Repeat("-\t-\t-\t-\t-\t-\t-\t-\t-\t-\t-\t-\t-\t-\t-\t-\n", 30_000), "expands"},
+		"odd line ends": {resources + "a:\n" + strings.Repeat("-\u0085", 300_000), "expands"},
+		"deep":          {resources + "a: " + strings.Repeat("[", 50_000), "neither JSON nor YAML"},
+		"no resources":  {"Description: x", "no Resources"},
+	} {
+		var err error
+		bytes := allocated(func() { _, err = template.Parse(c.body, nil) })
+		if err == nil || !strings.Contains(err.Error(), c.want) || bytes > 80<<20 {
+			t.Errorf("%s: got %v after allocating %d MB, want %q", name, err, bytes>>20, c.want)
+		}
+	}
+}
+
+func TestARealTemplateOfTheLargestSizeIsRead(t *testing.T) {
+	var b strings.Builder
+	b.WriteString("Resources:\n")
+	for i := 0; b.Len() < template.MaxSize-3000; i++ {
+		fmt.Fprintf(&b, "  Role%d:\n    Type: AWS::IAM::Role\n    Properties:\n      Statement:\n", i)
+		b.WriteString(strings.Repeat("        - Effect: Allow\n          Action: [s3:GetObject, s3:PutObject]\n          Resource: !Sub arn:${AWS::Partition}:s3:::my-data-bucket/*\n", 15))
+	}
+	if got, err := template.Parse(b.String(), nil); err != nil || len(got) < 400 {
+		t.Errorf("got %d resources, %v", len(got), err)
+	}
+}
+
+func FuzzTemplate(f *testing.F) {
+	f.Add(conditional)
+	f.Add(`{"Resources":{"A":{"DependsOn":[],"DeletionPolicy":{"Fn::If":[]}},"B":{"Properties":{"Fn::Sub":["${A}"]}}}}`)
+	f.Add("x: &x {DeletionPolicy: Retain}\nResources: {A: {<<: [*x]}}")
+	f.Fuzz(func(t *testing.T, body string) {
+		parsed, err := template.Parse(body, map[string]string{"Stage": "prod"})
+		for name, r := range parsed {
+			if err != nil || r.Policy == template.Retain && !strings.Contains(body, "Retain") && !strings.ContainsAny(body, "\\\x00") {
+				t.Errorf("%s: %+v, %v", name, r, err)
+			}
+		}
+	})
+}
