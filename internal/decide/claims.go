@@ -61,6 +61,8 @@ func (d *decider) claimOn(member *stack.Resource, tags network.Tags, id string) 
 		return claim{stray, d.outsider(), false}
 	case name == "":
 		return claim{stray, d.outsider(), home.Problem == ""}
+	case d.Stack.Stack(home.ID) != nil:
+		return claim{stray, d.outsider(), false} // a resource of another type has the same name
 	case home.Status.Deleting():
 		return claim{ending, "belongs to stack " + name + ", now being deleted", true}
 	case home.Status.Gone():

@@ -17,7 +17,7 @@ import (
 // events visits a stack's events, newest first, until visit returns false.
 // They only sharpen what the listing says, so a refusal is no error.
 func (s *Stacks) events(ctx context.Context, id string, visit func(e types.StackEvent, ofStack bool) bool) error {
-	pages := cloudformation.NewDescribeStackEventsPaginator(s.client, &cloudformation.DescribeStackEventsInput{StackName: &id})
+	pages := cloudformation.NewDescribeStackEventsPaginator(s.aws.CloudFormation(), &cloudformation.DescribeStackEventsInput{StackName: &id})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if cloud.Lasting(err) {

@@ -3,11 +3,13 @@ package observe
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/stack"
@@ -65,7 +67,10 @@ func (h *Homes) find(ctx context.Context, id string) (stack.Home, error) {
 		if err != nil && !cloud.Is(err, validationError) {
 			return stack.Home{}, err
 		}
-		if err == nil && len(out.StackResources) > 0 {
+		// For 90 days a stack answers for a name that it has deleted and somebody may have used again.
+		if err == nil && len(out.StackResources) > 0 && !slices.ContainsFunc(out.StackResources, func(r types.StackResource) bool {
+			return aws.ToString(r.PhysicalResourceId) == id && r.ResourceStatus == types.ResourceStatusDeleteComplete
+		}) {
 			stackID = aws.ToString(out.StackResources[0].StackId)
 		}
 		h.stackOf[id] = stackID
@@ -76,7 +81,7 @@ func (h *Homes) find(ctx context.Context, id string) (stack.Home, error) {
 	if time.Since(h.read[stackID]) < homeTTL {
 		return h.Known[stackID], nil
 	}
-	home := stack.Home{Name: nameOf(stackID)}
+	home := stack.Home{ID: stackID, Name: nameOf(stackID)}
 	described, err := describeStack(ctx, h.client, stackID)
 	if errors.Is(err, ErrNoStack) {
 		described.StackStatus = "DELETE_COMPLETE"

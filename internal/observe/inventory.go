@@ -160,35 +160,3 @@ func (v *survey) targetGroups(ctx context.Context) error {
 	}
 	return err
 }
-
-// Existing returns the tags of those of the groups, subnets, VPCs and interfaces that exist.
-func Existing(ctx context.Context, client *ec2.Client, ids []string) (map[string]network.Tags, error) {
-	found := map[string]network.Tags{}
-	err := listGroups(ctx, client, "group-id", network.OfKind(ids, network.KindGroup), func(g types.SecurityGroup) {
-		found[aws.ToString(g.GroupId)] = cloud.EC2Tags(g.Tags)
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = listSubnets(ctx, client, "subnet-id", network.OfKind(ids, network.KindSubnet), func(s types.Subnet) {
-		found[aws.ToString(s.SubnetId)] = cloud.EC2Tags(s.Tags)
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = cloud.Filtered(ctx, "vpc-id", network.OfKind(ids, network.KindVPC), func(f []types.Filter) *ec2.DescribeVpcsPaginator {
-		return ec2.NewDescribeVpcsPaginator(client, &ec2.DescribeVpcsInput{Filters: f, MaxResults: pageSize})
-	}, func(page *ec2.DescribeVpcsOutput) {
-		for _, vpc := range page.Vpcs {
-			found[aws.ToString(vpc.VpcId)] = cloud.EC2Tags(vpc.Tags)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	enis, err := (&Interfaces{Client: client}).List(ctx, network.OfKind(ids, network.KindInterface), true)
-	for _, e := range enis {
-		found[e.ID] = e.Tags
-	}
-	return found, err
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +32,7 @@ const resumeWithin = 30 * time.Second
 
 // Stacks reads one stack's whole tree, again and again, in as few calls as it can.
 type Stacks struct {
-	client   *cloudformation.Client
+	aws      *cloud.Clients
 	name     string    // of the stack that was asked about
 	resource string    // the logical id of the sweeper in it, or ""
 	started  time.Time // stands in for the start of the operation
@@ -42,6 +41,7 @@ type Stacks struct {
 	chainAt   time.Time
 	templates map[string]template.Template
 	listings  map[string]listing
+	groupIDs  map[string]string // by stack id and group name
 	began     time.Time
 	failed    bool // the last read did not finish
 }
@@ -53,9 +53,9 @@ type listing struct {
 }
 
 // NewStacks returns a reader for the stack with that name or id.
-func NewStacks(client *cloudformation.Client, name, resource string, started time.Time) *Stacks {
-	return &Stacks{client: client, name: name, resource: resource, started: started,
-		templates: map[string]template.Template{}, listings: map[string]listing{}}
+func NewStacks(aws *cloud.Clients, name, resource string, started time.Time) *Stacks {
+	return &Stacks{aws: aws, name: name, resource: resource, started: started,
+		templates: map[string]template.Template{}, listings: map[string]listing{}, groupIDs: map[string]string{}}
 }
 
 // Read returns the tree and the stack that was asked about. Statuses seldom
@@ -86,14 +86,14 @@ func (s *Stacks) Read(ctx context.Context, statuses bool) (tree *stack.Tree, own
 func (s *Stacks) resuming(at time.Time) bool { return s.failed && time.Since(at) < resumeWithin }
 
 func (s *Stacks) readChain(ctx context.Context) error {
-	own, err := describeStack(ctx, s.client, s.name)
+	own, err := describeStack(ctx, s.aws.CloudFormation(), s.name)
 	if err != nil {
 		return err
 	}
 	s.name = aws.ToString(own.StackId) // a deleted stack is found only by its id
 	chain := []types.Stack{own}
 	for chain[0].ParentId != nil {
-		parent, err := describeStack(ctx, s.client, *chain[0].ParentId)
+		parent, err := describeStack(ctx, s.aws.CloudFormation(), *chain[0].ParentId)
 		if errors.Is(err, ErrNoStack) || err == nil && parent.StackStatus == types.StackStatusDeleteComplete && own.StackStatus != types.StackStatusDeleteComplete {
 			break // a retained nested stack outlives its parent
 		} else if err != nil {
@@ -170,7 +170,7 @@ func (w *walk) resources(ctx context.Context, s *stack.Stack, inChain bool) ([]s
 		return old.resources, nil
 	}
 	now := listing{holder: string(s.Status), at: time.Now()}
-	pages := cloudformation.NewListStackResourcesPaginator(w.client, &cloudformation.ListStackResourcesInput{StackName: &s.ID})
+	pages := cloudformation.NewListStackResourcesPaginator(w.aws.CloudFormation(), &cloudformation.ListStackResourcesInput{StackName: &s.ID})
 	err := cloud.Pages(ctx, pages, func(page *cloudformation.ListStackResourcesOutput) {
 		for _, r := range page.StackResourceSummaries {
 			now.resources = append(now.resources, stack.Resource{
@@ -179,6 +179,9 @@ func (w *walk) resources(ctx context.Context, s *stack.Stack, inChain bool) ([]s
 			})
 		}
 	})
+	if err == nil {
+		err = w.identifyGroups(ctx, s.ID, now.resources)
+	}
 	if err == nil && w.cleaningUp() {
 		now.resources, err = w.withSuperseded(ctx, s.ID, now.resources)
 	}
@@ -187,52 +190,6 @@ func (w *walk) resources(ctx context.Context, s *stack.Stack, inChain bool) ([]s
 	}
 	w.listings[s.ID] = now
 	return now.resources, nil
-}
-
-func (w *walk) template(ctx context.Context, id string, described *types.Stack) (template.Template, error) {
-	if t, ok := w.templates[id]; ok {
-		return t, nil
-	}
-	out, err := w.client.GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &id, TemplateStage: types.TemplateStageProcessed})
-	if err != nil {
-		return nil, err
-	}
-	body := aws.ToString(out.TemplateBody)
-	t, err := template.Parse(body, parameters(id, described))
-	// A nested stack's parameters cost a call, and matter only to conditions.
-	undecided := slices.ContainsFunc(slices.Collect(maps.Values(t)), func(r template.Resource) bool { return r.Policy == template.Unknown })
-	if err == nil && described == nil && (undecided || w.cleaningUp()) {
-		nested, describeErr := describeStack(ctx, w.client, id)
-		if describeErr != nil {
-			return nil, describeErr
-		}
-		t, err = template.Parse(body, parameters(id, &nested))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w of %s: %w", ErrTemplate, nameOf(id), err)
-	}
-	w.templates[id] = t
-	return t, nil
-}
-
-func parameters(id string, described *types.Stack) map[string]string {
-	params := map[string]string{}
-	if a, err := arn.Parse(id); err == nil {
-		params = map[string]string{"AWS::Partition": a.Partition, "AWS::Region": a.Region, "AWS::AccountId": a.AccountID, "AWS::StackName": nameOf(id), "AWS::StackId": id}
-	}
-	if described == nil {
-		return params
-	}
-	for _, p := range described.Parameters {
-		value := aws.ToString(p.ParameterValue)
-		if p.ResolvedValue != nil {
-			value = *p.ResolvedValue
-		}
-		if masked := value == "****"; !masked { // NoEcho
-			params[aws.ToString(p.ParameterKey)] = value
-		}
-	}
-	return params
 }
 
 // nameOf takes a stack's name from its id, arn:…:stack/name/uuid.

@@ -174,8 +174,8 @@ func (t *Tree) Sweeper(r *Resource) bool {
 // Home is the stack, outside the Tree, that something belongs to. The zero
 // value says that it belongs to none.
 type Home struct {
-	Name   string
-	Status Status
+	ID, Name string
+	Status   Status
 	// Problem says why the question got no answer.
 	Problem string
 }

@@ -63,7 +63,7 @@ func newEyes(aws *cloud.Clients, job *Job) *eyes {
 		surveyor: observe.Surveyor{AWS: aws, TargetGroups: slices.Contains(job.AlsoDelete, props.KubernetesLoadBalancers)},
 	}
 	if job.Stack != "" {
-		e.stacks = observe.NewStacks(aws.CloudFormation(), job.Stack, job.Resource, job.Started)
+		e.stacks = observe.NewStacks(aws, job.Stack, job.Resource, job.Started)
 	}
 	e.snap.Region, e.snap.Homes = aws.Region, e.homes.Known
 	return e

@@ -1,0 +1,71 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/stack"
+)
+
+// Existing returns the tags of those of the groups, subnets, VPCs and interfaces that exist.
+func Existing(ctx context.Context, client *ec2.Client, ids []string) (map[string]network.Tags, error) {
+	found := map[string]network.Tags{}
+	err := listGroups(ctx, client, "group-id", network.OfKind(ids, network.KindGroup), func(g types.SecurityGroup) {
+		found[aws.ToString(g.GroupId)] = cloud.EC2Tags(g.Tags)
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = listSubnets(ctx, client, "subnet-id", network.OfKind(ids, network.KindSubnet), func(s types.Subnet) {
+		found[aws.ToString(s.SubnetId)] = cloud.EC2Tags(s.Tags)
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = cloud.Filtered(ctx, "vpc-id", network.OfKind(ids, network.KindVPC), func(f []types.Filter) *ec2.DescribeVpcsPaginator {
+		return ec2.NewDescribeVpcsPaginator(client, &ec2.DescribeVpcsInput{Filters: f, MaxResults: pageSize})
+	}, func(page *ec2.DescribeVpcsOutput) {
+		for _, vpc := range page.Vpcs {
+			found[aws.ToString(vpc.VpcId)] = cloud.EC2Tags(vpc.Tags)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	enis, err := (&Interfaces{Client: client}).List(ctx, network.OfKind(ids, network.KindInterface), true)
+	for _, e := range enis {
+		found[e.ID] = e.Tags
+	}
+	return found, err
+}
+
+// identifyGroups replaces names with ids: CloudFormation knows a group that was
+// declared without a VpcId, and so is in the default VPC, by its name.
+func (s *Stacks) identifyGroups(ctx context.Context, stackID string, resources []stack.Resource) error {
+	for i, r := range resources {
+		if r.Type != "AWS::EC2::SecurityGroup" || r.Physical == "" || network.KindOf(r.Physical) != "" {
+			continue
+		}
+		key := stackID + " " + r.Physical
+		if _, asked := s.groupIDs[key]; !asked {
+			id := ""
+			err := listGroups(ctx, s.aws.EC2(), "group-name", []string{r.Physical}, func(g types.SecurityGroup) {
+				if cloud.EC2Tags(g.Tags).Stack() == stackID {
+					id = aws.ToString(g.GroupId)
+				}
+			})
+			if err != nil {
+				return err
+			}
+			s.groupIDs[key] = id
+		}
+		resources[i].Physical = cmp.Or(s.groupIDs[key], r.Physical)
+	}
+	return nil
+}
