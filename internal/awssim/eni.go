@@ -51,6 +51,7 @@ type eni struct {
 	owners []*Owner // none: someone made it on purpose; all gone: an orphan
 	gone   bool
 	born   time.Time
+	since  time.Time // of its last change
 	past   []pastENI
 	epoch  int  // changes when it is taken again, which cancels a release
 	raced  bool // taken by a live owner since it was last described
@@ -125,6 +126,7 @@ func (w *World) ENI(id string) (ENI, bool) {
 
 // remember keeps an ENI's state for stale reads. Call it before every change.
 func (w *World) remember(e *eni) {
+	e.since = time.Now()
 	if w.set.StaleReads > 0 {
 		e.past = append(e.past, pastENI{time.Now(), e.ENI})
 	}

@@ -1,0 +1,139 @@
+package awssim
+
+import (
+	"slices"
+	"time"
+)
+
+// Prospect is what can become of an obstacle. The values are in order of how firmly it stands in the way.
+type Prospect int
+
+// The prospects.
+const (
+	Orphaned  Prospect = iota + 1 // an available ENI whose owners are all gone
+	Removable                     // anything else that a harmless write would remove
+	Passing                       // its owner is being deleted, or is gone and still holds it
+	Queued                        // a stack has yet to delete it or its owner
+	Fixed                         // only a person may remove it
+)
+
+func (p Prospect) String() string {
+	return [...]string{"", "orphaned", "removable", "passing", "queued", "fixed"}[p]
+}
+
+// Obstacle is the truth about something that keeps a group, subnet or VPC from being deleted.
+type Obstacle struct {
+	ID       string
+	Prospect Prospect
+	// Owners are those of an ENI that decide its prospect: the firmest, or all if all are gone.
+	Owners []*Owner
+	ENI    *ENI  // set for an ENI
+	Rule   *Rule // set for a rule
+	// Since is when an ENI, or an owner of it, last changed.
+	Since time.Time
+}
+
+// Obstacles returns what is in the way of the targets now. For a VPC that includes what
+// holds the groups that must go with it, and excludes what lies in a subnet that stays.
+func (w *World) Obstacles(targets ...string) []Obstacle {
+	defer w.lock()()
+	var all []Obstacle
+	seen := map[string]bool{}
+	var visit func(target string)
+	visit = func(target string) {
+		for _, id := range w.blockers(target) {
+			e := w.enis[id]
+			if seen[id] || e != nil && target == e.VPC && !w.going(e.Subnet) && w.going(target) {
+				continue
+			}
+			seen[id], all = true, append(all, w.obstacle(id))
+			if w.find(groupNode, id) != nil && w.going(id) {
+				visit(id)
+			}
+		}
+	}
+	for _, target := range targets {
+		visit(target)
+	}
+	return all
+}
+
+// LastChange returns when any ENI or owner last changed.
+func (w *World) LastChange() (last time.Time) {
+	defer w.lock()()
+	for _, e := range w.eniList {
+		last = slices.MaxFunc([]time.Time{last, e.lastChange()}, time.Time.Compare)
+	}
+	return last
+}
+
+func (e *eni) lastChange() time.Time {
+	return slices.MaxFunc(append(each(e.owners, func(o *Owner) time.Time { return o.since }), e.born, e.since), time.Time.Compare)
+}
+
+func (w *World) doomed(id string) bool { return w.members[id] != nil && w.members[id].doomed }
+
+func (w *World) obstacle(id string) Obstacle {
+	if e := w.enis[id]; e != nil {
+		return w.eniObstacle(e)
+	}
+	if o := w.owners[id]; o != nil {
+		return Obstacle{ID: id, Prospect: w.ownerProspect(o), Owners: []*Owner{o}, Since: o.since}
+	}
+	x, n := Obstacle{ID: id, Prospect: Fixed}, w.nodes[id]
+	if n.kind == ruleNode {
+		x.Rule = new(n.rule)
+	}
+	switch {
+	case w.doomed(id):
+		x.Prospect = Queued
+	case n.kind == groupNode && w.disposable(n):
+		x.Prospect = Removable
+	case n.kind == ruleNode:
+		holder := w.nodes[n.rule.Group]
+		if !n.tags.has(KeepTag) && !holder.tags.has(KeepTag) && (w.disposable(holder) || w.optIns["ForeignRules"]) {
+			x.Prospect = Removable
+		}
+	}
+	return x
+}
+
+func (w *World) eniObstacle(e *eni) Obstacle {
+	x := Obstacle{ID: e.ID, ENI: new(e.ENI), Since: e.lastChange()}
+	for _, o := range where(e.owners, func(o *Owner) bool { return o.state != Gone }) {
+		switch p := w.ownerProspect(o); {
+		case p > x.Prospect:
+			x.Prospect, x.Owners = p, []*Owner{o}
+		case p == x.Prospect:
+			x.Owners = append(x.Owners, o)
+		}
+	}
+	switch {
+	case w.protected(e.ID, e.Account, e.Tags) != "":
+		x.Prospect, x.Owners = Fixed, nil
+	case x.Prospect != 0:
+	case w.doomed(e.ID):
+		x.Prospect = Queued
+	case e.orphan():
+		x.Prospect, x.Owners = choose(e.Status == Available, Orphaned, Passing), slices.Clone(e.owners)
+	default:
+		x.Prospect = choose(e.Status == Available && !e.ElasticIP, Removable, Fixed)
+	}
+	return x
+}
+
+func (w *World) ownerProspect(o *Owner) Prospect {
+	switch {
+	case o.state == Deleting || o.version != "" && o.maker.state == Deleting:
+		return Passing
+	case w.doomed(o.ID) || o.version != "" && w.doomed(o.maker.ID):
+		return Queued
+	case w.protected(o.ID, Account, o.spec.Tags) != "":
+		return Fixed
+	case o.Kind == Endpoint && judgeEndpoint(w, o) == "",
+		slices.Contains(balancers, o.Kind) && judgeBalancer(w, o) == "",
+		o.Kind == MountTarget && judgeMountTarget(w, o) == "":
+		return Removable
+	}
+	return Fixed
+}
