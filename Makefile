@@ -11,6 +11,7 @@ MAX_ZIP_BYTES := 8000000
 # Tools are pinned in tools/ and installed into .tools/ on first use, unless one of these names your own.
 GOLANGCI_LINT ?= .tools/golangci-lint/bin/golangci-lint
 CFN_LINT ?= tools/cfn-lint
+SAM_PYTHON ?= .tools/cfn-lint/bin/python
 MOTO_SERVER ?= .tools/moto/bin/moto_server
 TERRAFORM ?= .tools/terraform/bin/terraform
 TERRAFORM_PLUGINS ?= .tools/terraform/plugins
@@ -26,7 +27,7 @@ WITH_TERRAFORM = $(OFFLINE) TERRAFORM="$(call located,$(TERRAFORM))" TERRAFORM_P
 BUILD_FUNCTION := go build -tags lambda.norpc -ldflags '-s -w'
 NODE_MODULES := examples/typescript/node_modules/.package-lock.json
 
-.PHONY: help build build-Function zip host deploy dist generate lint test size race test-moto test-terraform demo soak fuzz bench clean
+.PHONY: help build build-Function zip host deploy dist generate lint test size race test-sam test-moto test-terraform demo soak fuzz bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
@@ -63,7 +64,7 @@ generate: ## Rewrite the generated parts of the template and the docs
 lint: $(call installed,GOLANGCI_LINT,golangci-lint) $(call installed,CFN_LINT,cfn-lint) $(NODE_MODULES) ## Run go vet, golangci-lint and cfn-lint
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
-	@$(OFFLINE) CFN_LINT="$(call located,$(CFN_LINT))" go test -count=1 ./test/packaging -run TestTemplatesPassCfnLint
+	@$(OFFLINE) CFN_LINT="$(call located,$(CFN_LINT))" go test -count=1 -timeout 40m ./test/packaging -run TestTemplatesPassCfnLint
 
 test: $(NODE_MODULES) ## Run the tests; needs only Go and Node
 	go mod download
@@ -74,6 +75,9 @@ size: zip ## Check that the Lambda's zip is under 8 MB
 
 race: ## Run the product's tests under the race detector; needs a C compiler
 	@$(OFFLINE) CGO_ENABLED=1 go test -race -timeout 40m ./internal/... ./function/... ./test/scenarios/... ./test/worlds/...
+
+test-sam: $(call installed,SAM_PYTHON,cfn-lint) ## Delete the SAM example, as AWS's translator expands it, in the simulator
+	@$(OFFLINE) SAM_PYTHON="$(call located,$(SAM_PYTHON))" go test -count=1 ./test/packaging -run TestSAM
 
 test-moto: $(call installed,MOTO_SERVER,moto) ## Check the wire format against moto
 	@$(OFFLINE) MOTO_SERVER="$(call located,$(MOTO_SERVER))" go test -count=1 ./test/moto

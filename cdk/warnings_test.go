@@ -2,6 +2,7 @@ package cdk_test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsefs"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsfsx"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsrds"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/enisweep/enisweep/cdk"
@@ -119,4 +121,30 @@ func TestMisuseIsExplained(t *testing.T) {
 			misuse(newStack(t))
 		})
 	}
+}
+
+// Looking for retained blockers resolves every retained resource early.
+func TestRetainedResourcesComeOutUnchanged(t *testing.T) {
+	build := func(attach bool) template {
+		stack := newStack(t)
+		if attach {
+			cdk.Attach(stack, nil)
+		}
+		vpc := newVPC(stack, "Vpc")
+		bucket := awss3.NewBucket(stack, str("Bucket"), &awss3.BucketProps{Encryption: awss3.BucketEncryption_KMS, EnforceSSL: jsii.Bool(true)})
+		fn := newFunction(stack, "Api", vpc)
+		bucket.GrantReadWrite(fn, nil)
+		fn.AddEnvironment(str("VERSION"), fn.Role().RoleName(), nil)
+		fn.CurrentVersion()
+		files := awsefs.NewFileSystem(stack, str("Files"), &awsefs.FileSystemProps{Vpc: vpc})
+		files.Connections().AllowDefaultPortFrom(fn, nil)
+		awscdk.RemovalPolicies_Of(stack).Retain(nil)
+		newGroup(awscdk.NewNestedStack(stack, str("Nested"), nil), "Group", vpc)
+		awscdk.Tags_Of(awscdk.Stage_Of(stack)).Add(str("team"), str("billing"), nil)
+
+		tpl := synth(t, stack)
+		maps.DeleteFunc(tpl, func(id string, _ resource) bool { return strings.HasPrefix(id, "EniSweep") })
+		return tpl
+	}
+	equal(t, "the user's resources", build(true), build(false))
 }

@@ -119,12 +119,8 @@ Parameters:
     Default: ""
     Description: What comes before that name in the object's key, such as enisweep/.
 `},
-		{`AWS::Serverless::Function
-    Metadata:
-      BuildMethod: makefile
-      ContextPath: .
-      WorkingDirectory: .
-`, "AWS::Lambda::Function\n"},
+		{"AWS::Serverless::Function", "AWS::Lambda::Function"},
+		{"      BuildMethod: makefile\n      ContextPath: .\n      WorkingDirectory: .\n", ""},
 		{"      CodeUri: build/function\n", `      Code:
         S3Bucket: !Ref CodeBucket
         S3Key: !Sub ${CodePrefix}` + zipName + "\n"},

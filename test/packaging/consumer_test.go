@@ -1,0 +1,171 @@
+package packaging
+
+import (
+	"archive/zip"
+	"bytes"
+	"debug/buildinfo"
+	"debug/elf"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/mod/module"
+	modzip "golang.org/x/mod/zip"
+)
+
+const modulePath = "github.com/enisweep/enisweep"
+
+// publish copies the source into a new git repository, tagged v0.0.1, and into a module proxy's folder as v0.0.2.
+func publish(t *testing.T, env []string) (gitDir, proxyDir string) {
+	gitDir, proxyDir = t.TempDir(), t.TempDir()
+	check(t, fs.WalkDir(os.DirFS(repo), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == ".":
+			return err
+		case entry.IsDir() && (entry.Name()[0] == '.' || slices.Contains([]string{"build", "dist", "examples", "test"}, path)):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && path != ".git":
+			write(t, filepath.Join(gitDir, path), read(t, repo, path))
+		}
+		return nil
+	}))
+
+	var archive bytes.Buffer
+	check(t, modzip.CreateFromDir(&archive, module.Version{Path: modulePath, Version: "v0.0.2"}, gitDir))
+	for ext, text := range map[string]string{".zip": archive.String(), ".mod": read(t, gitDir, "go.mod"), ".info": `{"Version":"v0.0.2"}`} {
+		write(t, filepath.Join(proxyDir, modulePath, "@v", "v0.0.2"+ext), text)
+	}
+	for _, args := range []string{"init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm test", "tag v0.0.1"} {
+		run(t, gitDir, env, append([]string{"git"}, strings.Fields(args)...)...)
+	}
+	return gitDir, proxyDir
+}
+
+func fileURL(path ...string) string { return "file://" + filepath.ToSlash(filepath.Join(path...)) }
+
+func TestAnotherModuleGetsTheConstruct(t *testing.T) {
+	if testing.Short() {
+		t.Skip("unpacks the CDK and the SDK into an empty module cache")
+	}
+	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file"}
+	gitDir, proxyDir := publish(t, env)
+
+	// The made-up versions stay out of the real module cache, which serves as the proxy for all else.
+	realCache, cache := strings.TrimSpace(run(t, repo, nil, "go", "env", "GOMODCACHE")), t.TempDir()
+	goroot := strings.TrimSpace(run(t, repo, nil, "go", "env", "GOROOT"))
+	env = append(env, "GOMODCACHE="+cache, "GOPROXY="+fileURL(proxyDir)+","+fileURL(realCache, "cache", "download"), "GOSUMDB=off",
+		"GOTOOLCHAIN=local", "GOROOT="+goroot, "GOWORK=off", "GOFLAGS=-trimpath -buildvcs=false",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+fileURL(gitDir)+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath)
+	t.Cleanup(func() { run(t, cache, env, "go", "clean", "-modcache") }) // its files are read-only
+
+	samBuild := t.TempDir()
+	run(t, gitDir, nil, "make", "build-Function", "ARTIFACTS_DIR="+samBuild)
+	want := []byte(read(t, samBuild, "bootstrap"))
+
+	consumer := func(version string, env []string) (dir string) {
+		dir = t.TempDir()
+		write(t, filepath.Join(dir, "main.go"), read(t, repo, "examples/go-lambda/main.go"))
+		write(t, filepath.Join(dir, "go.mod"), "module example.com/app\n\ngo 1.26.0\n\nrequire "+modulePath+" "+version+"\n")
+		run(t, dir, env, "go", "list", "-mod=mod", "-deps", ".")
+		return dir
+	}
+	var assets []string
+	var dir string
+	for version, private := range map[string]string{"v0.0.1": modulePath, "v0.0.2": "none"} {
+		env := append(slices.Clone(env), "GONOPROXY="+private, "CDK_OUTDIR=out")
+		dir = consumer(version, env)
+		run(t, dir, env, "go", "run", ".")
+		asset := only(t, dir, "out", "asset.*.zip")
+		assets = append(assets, filepath.Base(asset))
+		if !bytes.Equal(bootstrapIn(t, asset), want) {
+			t.Errorf("%s: the construct and the Makefile build different binaries", version)
+		}
+	}
+	if assets[0] != assets[1] {
+		t.Errorf("the same source gives different asset hashes: %v", assets)
+	}
+
+	t.Run("the binary is the function", func(t *testing.T) { checkBootstrap(t, filepath.Join(samBuild, "bootstrap")) })
+
+	t.Run("vendored", func(t *testing.T) {
+		env := append(slices.Clone(env), "CDK_OUTDIR=vendored")
+		run(t, dir, env, "go", "mod", "vendor", "-e") // jsii imports tools that need not be in the cache
+		out, err := command(dir, env, "go", "run", ".").CombinedOutput()
+		if err == nil || !bytes.Contains(out, []byte("vendoring")) || !bytes.Contains(out, []byte("GOFLAGS=-mod=mod")) || !bytes.Contains(out, []byte("Code:")) {
+			t.Fatalf("synth did not say what to do: %v\n%s", err, out)
+		}
+		run(t, dir, append(env, "GOFLAGS=-mod=mod -trimpath -buildvcs=false"), "go", "run", ".")
+		only(t, dir, "vendored", assets[0])
+	})
+}
+
+func bootstrapIn(t *testing.T, asset string) []byte {
+	archive, err := zip.OpenReader(asset)
+	check(t, err)
+	defer func() { check(t, archive.Close()) }()
+	if len(archive.File) != 1 || archive.File[0].Mode()&0o111 != 0o111 {
+		t.Errorf("%s does not hold just an executable", asset)
+	}
+	binary, err := fs.ReadFile(archive, "bootstrap")
+	check(t, err)
+	return binary
+}
+
+// checkBootstrap checks the binary's format and, where this machine can run it, that it serves an event.
+func checkBootstrap(t *testing.T, path string) {
+	binary := strings.NewReader(read(t, path))
+	file, err := elf.NewFile(binary)
+	check(t, err)
+	info, err := buildinfo.Read(binary)
+	check(t, err)
+	if file.Machine != elf.EM_AARCH64 || file.Section(".interp") != nil || info.Path != modulePath+"/function" {
+		t.Fatalf("it is %s for %v, not the static arm64 function", info.Path, file.Machine)
+	}
+
+	args := []string{path}
+	if runtime.GOOS != "linux" || runtime.GOARCH != "arm64" {
+		qemu, err := exec.LookPath("qemu-aarch64-static")
+		if err != nil {
+			t.Log("not run: this is not linux/arm64, and there is no qemu-aarch64-static")
+			return
+		}
+		args = []string{qemu, path}
+	}
+	answers := make(chan string, 1)
+	lambda := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			w.Header().Set("Lambda-Runtime-Aws-Request-Id", "1")
+			w.Header().Set("Lambda-Runtime-Deadline-Ms", "4102444800000")
+			_, _ = io.WriteString(w, `{"VpcID_": "vpc-0a1b2c3d"}`)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		select {
+		case answers <- string(body):
+		default:
+		}
+		w.WriteHeader(http.StatusAccepted)
+	}))
+	defer lambda.Close()
+	cmd := command("", []string{"AWS_LAMBDA_RUNTIME_API=" + lambda.Listener.Addr().String(), "AWS_ENDPOINT_URL=" + lambda.URL}, args...)
+	check(t, cmd.Start())
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+
+	select {
+	case answer := <-answers:
+		if !strings.Contains(answer, "VpcId") {
+			t.Errorf("a misspelt property was answered with %s", answer)
+		}
+	case <-time.After(time.Minute):
+		t.Error("it did not answer")
+	}
+}

@@ -1,0 +1,166 @@
+package packaging
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/awssim"
+)
+
+const network = `
+Resources:
+  Vpc: {Type: AWS::EC2::VPC, Properties: {CidrBlock: 10.0.0.0/16}}
+  Subnet: {Type: AWS::EC2::Subnet, Properties: {VpcId: !Ref Vpc, CidrBlock: 10.0.0.0/24}}
+  Group: {Type: AWS::EC2::SecurityGroup, Properties: {VpcId: !Ref Vpc, GroupDescription: test}}
+`
+
+func leakInto(w *awssim.World, subnet, group string) (eni string) {
+	return w.Leak(awssim.Spec{Kind: awssim.Lambda, Subnets: []string{subnet}, Groups: []string{group}}).ENIs()[0]
+}
+
+func TestTemplateNested(t *testing.T) {
+	nested := map[string]string{"Sweeper": read(t, releasedTemplate(t))}
+	for _, parameters := range []string{
+		"VpcId: !Ref Vpc",
+		"SecurityGroupIds: !Ref Group, KeepLogs: true",
+		`SubnetIds: !Ref Subnet, AllowedVpcIds: !Sub "vpc-0a1b2c3d,${Vpc}", AlsoDelete: "ForeignRules, SageMakerMountTargets"`,
+	} {
+		t.Run(parameters, func(t *testing.T) {
+			deletesOnlyWithSweeper(t, func(t *testing.T, w *awssim.World) *awssim.Stack {
+				stack := deploy(t, w, awssim.StackSpec{Name: "app", Nested: nested, Template: network + fmt.Sprintf(`
+  Sweeper:
+    Type: AWS::CloudFormation::Stack
+    Properties: {TemplateURL: enisweep.yaml, Parameters: {CodeBucket: code, %s}}`, parameters)})
+				leakInto(w, stack.Physical("Subnet"), stack.Physical("Group"))
+				return stack
+			})
+		})
+	}
+}
+
+func TestTemplateAlone(t *testing.T) {
+	template := read(t, releasedTemplate(t))
+	inWorld(t, true, func(t *testing.T, w *awssim.World) {
+		other := deploy(t, w, awssim.StackSpec{Name: "network", Template: network})
+		eni := leakInto(w, other.Physical("Subnet"), other.Physical("Group"))
+		parameters := map[string]string{"CodeBucket": "code", "SecurityGroupIds": other.Physical("Group")}
+
+		refused, _ := w.Deploy(awssim.StackSpec{Name: "refused", Template: template, Parameters: parameters})
+		if failures := fmt.Sprint(refused.Failures()); !strings.Contains(failures, "AssumeDeleted") {
+			t.Errorf("a sweeper that could never act was not refused with advice: %s", failures)
+		}
+
+		parameters["AssumeDeleted"] = "true"
+		alone := deploy(t, w, awssim.StackSpec{Name: "alone", Template: template, Parameters: parameters})
+		if status := alone.Delete(); status != "DELETE_COMPLETE" || w.Exists(eni) {
+			t.Errorf("the stack is %s, and the orphan exists = %v", status, w.Exists(eni))
+		}
+	})
+}
+
+// A stack that borrows the shared provider gets only what its deployer allowed.
+func TestSharedProviderIsLimitedByIAM(t *testing.T) {
+	provider := read(t, releasedTemplate(t))
+	const app = network + `
+  Sweeper:
+    Type: Custom::EniSweeper
+    Properties: {ServiceToken: !ImportValue enisweep, VpcId: !Ref Vpc, SubnetIds: [!Ref Subnet], AlsoDelete: KubernetesLoadBalancers}`
+
+	for name, tc := range map[string]struct {
+		parameters map[string]string
+		denied     string
+	}{
+		"all allowed":  {parameters: map[string]string{"AlsoDelete": "SageMakerMountTargets,KubernetesLoadBalancers"}},
+		"another VPC":  {map[string]string{"AlsoDelete": "KubernetesLoadBalancers", "AllowedVpcIds": "vpc-0a1b2c3d"}, "ec2:DeleteNetworkInterface"},
+		"another kind": {map[string]string{"AlsoDelete": "SageMakerMountTargets"}, "elasticloadbalancing:DeleteLoadBalancer"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, true, func(t *testing.T, w *awssim.World) {
+				deployShared(t, w, provider, tc.parameters)
+				stack := deploy(t, w, awssim.StackSpec{Name: "app", Template: app})
+				w.OptIn("KubernetesLoadBalancers")
+				leakInto(w, stack.Physical("Subnet"), stack.Physical("Group"))
+				w.Add(awssim.Spec{Kind: awssim.NLB, Cluster: "gone", Subnets: []string{stack.Physical("Subnet")}})
+
+				status, failures := stack.Delete(), fmt.Sprint(stack.Failures())
+				if (status == "DELETE_COMPLETE") != (tc.denied == "") || !strings.Contains(failures, tc.denied) {
+					t.Errorf("the stack is %s: %s\ndenied: %v", status, failures, w.Denied())
+				}
+			})
+		})
+	}
+}
+
+func TestDirectWritesAreOffWhenShared(t *testing.T) {
+	template := read(t, releasedTemplate(t))
+	for _, tc := range []struct{ exportName, directApply, want string }{
+		{"", "UnlessShared", "true"}, {"enisweep", "UnlessShared", "false"}, {"enisweep", "true", "true"}, {"", "false", "false"},
+	} {
+		inWorld(t, true, func(t *testing.T, w *awssim.World) {
+			var got string
+			w.Install(awssim.FunctionFunc(func(ctx context.Context, payload []byte) ([]byte, error) {
+				got = awssim.Environment(ctx)["ENISWEEP_DIRECT_APPLY"]
+				return product(w).Invoke(ctx, payload)
+			}))
+			deployShared(t, w, template, map[string]string{
+				"ExportName": tc.exportName, "DirectApply": tc.directApply, "VpcId": w.AddVPC(), "AssumeDeleted": "true",
+			})
+			if got != tc.want {
+				t.Errorf("%+v gives ENISWEEP_DIRECT_APPLY=%s", tc, got)
+			}
+		})
+	}
+}
+
+// AWS's own translator turns template.yaml and the SAM example into what CloudFormation deploys.
+func TestSAMExample(t *testing.T) {
+	python := os.Getenv("SAM_PYTHON")
+	if python == "" {
+		t.Skip(`SAM_PYTHON is not set; "make test-sam" runs this`)
+	}
+	translate := func(path string) string { return run(t, ".", nil, python, "sam_translate.py", repo+"/"+path) }
+	app, nested := translate("examples/sam/template.yaml"), translate("template.yaml")
+
+	deletesOnlyWithSweeper(t, func(t *testing.T, w *awssim.World) *awssim.Stack {
+		vpc := w.AddVPC()
+		return deploy(t, w, awssim.StackSpec{
+			Name: "app", Template: app, Nested: map[string]string{"template.yaml": nested}, Behaviours: slowAndLeaky("Api"),
+			Parameters: map[string]string{"VpcId": vpc, "SubnetIds": w.AddSubnet(vpc) + "," + w.AddSubnet(vpc)},
+		})
+	})
+}
+
+// The steps and results of docs/account-check.md.
+func TestAccountCheck(t *testing.T) {
+	spec := awssim.StackSpec{
+		Name: "enisweep-check", Template: read(t, repo, "examples/account-check/template.yaml"),
+		Nested: map[string]string{"Sweeper": strings.Replace(read(t, releasedTemplate(t)), "MinLength: 3", "Default: code", 1)},
+	}
+	inWorld(t, true, func(t *testing.T, w *awssim.World) {
+		stack := deploy(t, w, spec)
+		vpc, spare := stack.Output("VpcId"), awssim.ENI{Subnet: stack.Output("SubnetId"), Groups: []string{stack.Output("GroupId")}}
+		w.AddENI(spare)
+		w.AddRule(awssim.Rule{Group: w.AddGroup(awssim.Group{VPC: vpc, Name: "stray"}), Peer: stack.Output("GroupId"), Port: 443})
+		spare.Tags = awssim.Tags{awssim.KeepTag: "true"}
+		kept := w.AddENI(spare)
+
+		began := time.Now()
+		status, failures := stack.Delete(), fmt.Sprint(stack.Failures())
+		if status != "DELETE_FAILED" || time.Since(began) > time.Minute || len(w.Writes()) > 0 ||
+			!strings.Contains(failures, kept) || !strings.Contains(failures, awssim.KeepTag) {
+			t.Errorf("%s after %v, with writes %v: %s", status, time.Since(began), w.Writes(), failures)
+		}
+
+		// The simulator cannot take a tag off.
+		w.Remove(kept)
+		spare.Tags = nil
+		w.AddENI(spare)
+		if status := stack.Delete(); status != "DELETE_COMPLETE" || w.Exists(vpc) {
+			t.Errorf("on the second try the stack is %s: %v", status, stack.Failures())
+		}
+	})
+}
