@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/props"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+// session is one run of explain or sweep.
+type session struct {
+	*app
+	subject  subject
+	extras   []props.Extra
+	timeout  time.Duration
+	deadline time.Time
+	mayWrite bool
+
+	aws     *cloud.Clients
+	sources []aws.CredentialSource
+	account string
+	members []member // of the stack, when it was planned
+
+	out     *screen // takes what a person reads
+	answers *bufio.Reader
+}
+
+func (a *app) newSession(args []string, timeout time.Duration) (s *session, err error) {
+	s = &session{app: a, timeout: timeout, deadline: time.Now().Add(timeout), out: newScreen(a.Stdout), answers: bufio.NewReader(a.Stdin)}
+	if a.json {
+		s.out = newScreen(a.Stderr)
+	}
+	if s.subject, err = parseSubject(args); err != nil {
+		return nil, err
+	}
+	if s.extras, err = a.extras(); err != nil {
+		return nil, err
+	}
+	if a.region, err = parseRegion(a.region); err != nil {
+		return nil, fmt.Errorf("--region: %w", err)
+	}
+	if a.region != "" && s.subject.region != "" && a.region != s.subject.region {
+		return nil, fmt.Errorf("what you named is in %s, and --region says %s; leave --region out", s.subject.region, a.region)
+	}
+	a.region, a.profile = cmp.Or(a.region, s.subject.region), strings.TrimSpace(a.profile)
+	return s, nil
+}
+
+func (s *session) where() string { return "account " + s.account + ", Region " + s.region }
+
+// command is the enisweep command for the same subject, as it can be pasted.
+func (s *session) command(verb string, more ...string) string {
+	args := append([]string{"enisweep", verb}, s.subject.ids...)
+	if s.subject.stack != "" {
+		args = append(args, s.subject.stack)
+	}
+	args = append(args, "--region", s.region)
+	if len(s.extras) > 0 {
+		args = append(args, "--also-delete", strings.Join(names(s.extras), ","))
+	}
+	return shellescape.QuoteCommand(append(args, more...))
+}
+
+// withProfile keeps a pasted command in the account that it is about.
+func (s *session) withProfile(command string) string {
+	if s.profile == "" {
+		return command
+	}
+	return command + " --profile " + shellescape.Quote(s.profile)
+}
+
+var errInterrupted = errors.New("interrupted; nothing was changed")
+
+// plan signs in and judges the subject without writing. Result.Err says if it could not.
+func (s *session) plan(interrupt context.Context, forecast bool) sweep.Result {
+	ctx, cancel := context.WithDeadline(interrupt, s.deadline)
+	defer cancel()
+	r := sweep.Result{Report: report.New(report.Skipped, "")}
+	if r.Err = s.connect(ctx); r.Err == nil {
+		status := newScreen(s.Stderr).status("Looking in " + s.where())
+		job := s.job(s.subject.stack, s.subject.ids)
+		job.DryRun, job.Forecast = true, forecast
+		r = sweep.Run(ctx, s.aws, slog.New(slog.DiscardHandler), job)
+		if r.Err == nil && r.Stack.ID != "" {
+			// Without the listing only names are missing, unless it is to be deleted.
+			var err error
+			if s.members, err = s.listMembers(ctx, r.Stack.ID, ""); s.retryDelete {
+				r.Err = err
+			}
+		}
+		status.stop()
+	}
+	switch {
+	case interrupt.Err() != nil:
+		r.Err = errInterrupted
+	case r.Err == nil && r.Status == report.Timeout:
+		r.Err = fmt.Errorf("could not see everything in %s; try a longer --timeout", brief(s.timeout))
+	}
+	return r
+}
+
+func (s *session) job(stack string, targets []string) sweep.Job {
+	return sweep.Job{Stack: stack, Request: decide.Request{
+		Caller: decide.Person, Started: time.Now(), Deadline: s.deadline,
+		Properties: props.Properties{Targets: targets, AlsoDelete: s.extras},
+	}}
+}
+
+func (s *session) explain(ctx context.Context) int {
+	r := s.plan(ctx, true)
+	if r.Err == nil && !s.json {
+		s.showPlan(s.out, r)
+		s.showNext(s.out, r)
+	}
+	return s.finish(r, exitFor(r))
+}
+
+func has(r sweep.Result, verdict report.Verdict) bool {
+	return slices.ContainsFunc(r.Blockers, func(b report.Blocker) bool { return b.Verdict == verdict })
+}
+
+// removable returns the ids of the blockers that a sweep would remove. It is never nil.
+func removable(r sweep.Result) map[string]bool {
+	ids := map[string]bool{}
+	for _, b := range r.Blockers {
+		if b.Verdict.Writes() {
+			ids[b.ID] = true
+		}
+	}
+	return ids
+}
+
+// exitFor gives the exit code for what was seen, however much was not.
+func exitFor(r sweep.Result) int {
+	switch {
+	case has(r, report.Block) || r.Status == report.Blocked:
+		return exitBlocked
+	case r.Status == report.Planned && len(removable(r)) > 0:
+		return exitSweepable
+	case has(r, report.Wait) || r.Status == report.Timeout:
+		return exitWaiting
+	case r.Status == report.Skipped:
+		return exitError
+	}
+	return exitClear
+}
+
+// finish reports what could not be seen, prints the JSON, and returns the exit code.
+func (s *session) finish(r sweep.Result, exit int) int {
+	switch {
+	case r.Err != nil:
+		r.Status, r.Message, exit = report.Skipped, s.advise(r.Err), exitError
+		r.Errors = []string{r.Message}
+		s.complain(r.Message)
+	case len(r.Errors) > 0:
+		advice := "try again"
+		if slices.ContainsFunc(r.Errors, func(e string) bool { return strings.HasSuffix(e, " is denied") }) {
+			advice = s.grant()
+		}
+		s.complain("could not see everything: " + text.List(slices.Compact(slices.Clone(r.Errors)), 5) + "; " + advice)
+		exit = exitError
+	case r.Status == report.Skipped:
+		s.complain(r.Message)
+	}
+	if s.json {
+		if err := s.printJSON(r); err != nil {
+			s.complain(err.Error())
+			return exitError
+		}
+	}
+	return exit
+}
+
+// ask reads one line. The time that a person takes does not count towards the timeout.
+func (s *session) ask(ctx context.Context, question string) (string, error) {
+	defer func(asked time.Time) { s.deadline = s.deadline.Add(time.Since(asked)) }(time.Now())
+	prompt := newScreen(s.Stderr)
+	prompt.write(prompt.paint(bold, question) + " ")
+	answer := make(chan string, 1)
+	go func() {
+		defer close(answer)
+		if line, err := s.answers.ReadString('\n'); err == nil {
+			answer <- strings.TrimSpace(line)
+		}
+	}()
+	select {
+	case line, ok := <-answer:
+		if ok {
+			return line, nil
+		}
+	case <-ctx.Done():
+	}
+	prompt.write("\n")
+	return "", errors.New("there was no answer")
+}

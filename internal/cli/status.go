@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+// heartbeat keeps CI systems from taking a long wait for a hang.
+const heartbeat = time.Minute
+
+// status tells what is going on. On a terminal that is one line, drawn again and
+// again below the events; elsewhere it is a line for each change.
+type status struct {
+	screen  *screen
+	began   time.Time
+	done    chan struct{}
+	ticking sync.WaitGroup
+
+	mu      sync.Mutex
+	doing   string
+	drawn   int       // the length of the line on the terminal
+	logged  time.Time // when the last plain line was written, if one was
+	actions map[report.Action]bool
+	warning string
+}
+
+func (s *screen) status(doing string) *status {
+	st := &status{screen: s, began: time.Now(), done: make(chan struct{}), doing: doing, actions: map[report.Action]bool{}}
+	st.ticking.Go(func() {
+		for tick := time.Tick(125 * time.Millisecond); ; {
+			select {
+			case <-st.done:
+				return
+			case <-tick:
+				st.redraw()
+			}
+		}
+	})
+	return st
+}
+
+func (st *status) stop() {
+	close(st.done)
+	st.ticking.Wait()
+	st.erase()
+}
+
+func (st *status) clock() string {
+	seconds := int(time.Since(st.began).Seconds())
+	return fmt.Sprintf("%2d:%02d  ", seconds/60, seconds%60)
+}
+
+func (st *status) erase() {
+	if st.drawn > 0 {
+		st.screen.write("\r" + strings.Repeat(" ", st.drawn) + "\r")
+		st.drawn = 0
+	}
+}
+
+func (st *status) redraw() {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if !st.screen.live {
+		if !st.logged.IsZero() && time.Since(st.logged) >= heartbeat {
+			st.line(plain, "", st.doing)
+		}
+		return
+	}
+	// A line that wraps could not be drawn over.
+	spinner := string(`|/-\`[time.Since(st.began)/(125*time.Millisecond)%4])
+	line := text.Clip(st.clock()+spinner+" "+st.doing, max(terminalWidth(st.screen.w)-4, 1))
+	length := utf8.RuneCountInString(line)
+	st.screen.write("\r" + st.screen.paint(faint, line) + strings.Repeat(" ", max(st.drawn-length, 0)))
+	st.drawn = length
+}
+
+func (st *status) line(style style, label, prose string) {
+	st.erase()
+	clock := st.clock()
+	st.screen.paragraph(margin{lead: clock, label: label, hang: strings.Repeat(" ", len(clock)), style: style}, plain, prose)
+	st.logged = time.Now()
+}
+
+// event writes a line that stays.
+func (st *status) event(style style, label, prose string) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.line(style, label+" ", prose)
+}
+
+// set says what is being waited for.
+func (st *status) set(doing string) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if doing != st.doing && !st.screen.live {
+		st.line(plain, "", doing)
+	}
+	st.doing = doing
+}
+
+// progress says what a pass of the sweep found.
+func (st *status) progress(r sweep.Result) {
+	for _, g := range report.Groups(r.Blockers) {
+		if g.Verdict == report.Wait {
+			st.set("Waiting for " + text.List(g.IDs, 1) + ": " + g.Reason)
+			return
+		}
+	}
+	if n := len(removable(r)); n > 0 {
+		st.set(fmt.Sprintf("Removing %d %s", n, text.Plural(n, "blocker", "blockers")))
+	} else {
+		st.set("Looking once more")
+	}
+}
+
+// wrote shows the writes, and new results of writes, that it has not shown yet.
+func (st *status) wrote(actions []report.Action) {
+	for _, a := range actions {
+		if st.actions[a] {
+			continue
+		}
+		st.actions[a] = true
+		prose := a.Action + " " + a.ID
+		if a.Detail != "" {
+			prose += ": " + a.Detail
+		}
+		if a.Result == report.Done || a.Result == report.AlreadyGone {
+			st.event(green, a.Result, prose)
+		} else {
+			st.event(red, a.Result, prose)
+		}
+	}
+}
+
+// warn tells of a call that is being tried again, once for each run of the same fault.
+func (st *status) warn(problem string) {
+	if problem != st.warning {
+		st.warning = problem
+		st.event(yellow, "retrying", problem)
+	}
+}
+
+// warnings is a log that passes the sweep's failed calls to a status, and drops the rest.
+type warnings struct {
+	slog.Handler
+	status *status
+}
+
+func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (w warnings) Handle(_ context.Context, record slog.Record) error {
+	for attr := range record.Attrs {
+		if attr.Key == "error" {
+			w.status.warn(attr.Value.String())
+		}
+	}
+	return nil
+}

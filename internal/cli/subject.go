@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/props"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+// subject is what the arguments name: a stack or ids, and where, if they say.
+type subject struct {
+	stack           string
+	ids             []string
+	region, account string
+}
+
+const expectedSubject = "a stack's name or ARN, or sg-, subnet-, vpc- or eni- ids"
+
+// packaging is what comes along when a name is copied from JSON, a chat or a sentence.
+func packaging(r rune) bool {
+	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(",;\"'`‘’“”[]()<>", r)
+}
+
+func words(s string) []string { return strings.FieldsFunc(s, packaging) }
+
+func parseSubject(args []string) (subject, error) {
+	var s subject
+	for _, field := range strings.Fields(strings.Join(args, " ")) {
+		var err error
+		items := words(field)
+		if link := strings.TrimFunc(field, packaging); strings.Contains(link, "://") || consoleHost.MatchString(link) {
+			if items, err = s.fromConsole(link); err != nil {
+				return s, err
+			}
+		}
+		for _, item := range items {
+			if err := s.add(strings.TrimRight(item, ".:")); err != nil {
+				return s, err
+			}
+		}
+	}
+	slices.Sort(s.ids)
+	switch s.ids = slices.Compact(s.ids); {
+	case s.stack == "" && len(s.ids) == 0:
+		return s, errors.New("nothing is named; expected " + expectedSubject)
+	case s.stack != "" && len(s.ids) > 0:
+		return s, fmt.Errorf("%s is not an id, and a stack cannot be given together with ids%s", text.Quote(s.stack), idHint(s.stack))
+	case len(s.ids) > props.MaxTargets:
+		return s, fmt.Errorf("%d ids are given; expected at most %d", len(s.ids), props.MaxTargets)
+	}
+	return s, nil
+}
+
+func (s *subject) add(item string) error {
+	name := item
+	if a, err := arn.Parse(item); err == nil {
+		if err := s.locate(a.Region, a.AccountID); err != nil {
+			return err
+		}
+		switch parts := strings.Split(a.Resource, "/"); {
+		case a.Service == "ec2" && len(parts) == 2 && network.KindOf(strings.ToLower(parts[1])) != "":
+			name = parts[1]
+		case a.Service == "cloudformation" && parts[0] == "stack" && (len(parts) == 2 || len(parts) == 3 && (parts[2] == "*" || parts[2] == "")):
+			name = parts[1] // as IAM policies have it
+		}
+	}
+	if id := strings.ToLower(name); network.KindOf(id) != "" {
+		s.ids = append(s.ids, id)
+		return nil
+	}
+	switch _, ok := props.StackName(name); {
+	case name == "":
+	case !ok:
+		return fmt.Errorf("%s is not valid; expected %s", text.Quote(item), expectedSubject)
+	case s.stack != "" && s.stack != name:
+		return fmt.Errorf("%s and %s are not ids, and only one stack can be given%s", text.Quote(s.stack), text.Quote(name), idHint(name))
+	default:
+		s.stack = name
+	}
+	return nil
+}
+
+func (s *subject) locate(region, account string) error {
+	region, err := parseRegion(region)
+	switch {
+	case err != nil:
+		return err
+	case s.region != "" && region != "" && region != s.region:
+		return fmt.Errorf("the arguments are in two Regions, %s and %s; run once for each", s.region, region)
+	case s.account != "" && account != "" && account != s.account:
+		return fmt.Errorf("the arguments are in two accounts, %s and %s; run once for each", s.account, account)
+	}
+	s.region, s.account = cmp.Or(s.region, region), cmp.Or(s.account, account)
+	return nil
+}
+
+const regionShape = `[a-z]{2,4}(?:-[a-z]+)+-\d+`
+
+var (
+	// With several sessions open, the console's host starts with the account.
+	consoleHost   = regexp.MustCompile(`^(?:https?://)?(?:(\d{12})-\w+\.)?(?:(` + regionShape + `)\.)?console\.(?:aws|amazonaws)[-.a-z]*/`)
+	consoleRegion = regexp.MustCompile(`[?&]region=(` + regionShape + `)`)
+	// A page's own subject, and not a filter, which is written vpcId=:vpc-… or search=….
+	consoleSubject = regexp.MustCompile(`(?i)[?&:;](?:stack|group|securityGroup|subnet|vpc|networkInterface)Id=([a-z][^&;]*)`)
+
+	regionOrZone = regexp.MustCompile(`^(` + regionShape + `)([a-z]?)$`)
+	idLike       = regexp.MustCompile(`(?i)^[a-z]+(-[a-z]+)?-[0-9a-f]*\d[0-9a-f]*$`)
+)
+
+// fromConsole returns what a page of the AWS console shows. The URL is never fetched.
+func (s *subject) fromConsole(link string) ([]string, error) {
+	if decoded, err := url.PathUnescape(link); err == nil {
+		link = decoded
+	}
+	host, shown := consoleHost.FindStringSubmatch(link), consoleSubject.FindAllStringSubmatch(link, -1)
+	if host == nil || len(shown) != 1 {
+		return nil, errors.New("the URL is not the AWS console's page of one stack, group, subnet, VPC or interface; put it in quotes, or give the name or id")
+	}
+	region := host[2]
+	if m := consoleRegion.FindStringSubmatch(link); m != nil {
+		region = m[1]
+	}
+	return words(shown[0][1]), s.locate(region, host[1])
+}
+
+func parseRegion(typed string) (string, error) {
+	region := strings.ToLower(strings.TrimFunc(typed, packaging))
+	switch m := regionOrZone.FindStringSubmatch(region); {
+	case region == "":
+	case m == nil:
+		return "", fmt.Errorf("%s is not a Region; expected one such as us-east-1", text.Quote(typed))
+	case m[2] != "":
+		return "", fmt.Errorf("%s is an Availability Zone; its Region is %s", region, m[1])
+	}
+	return region, nil
+}
+
+// idHint is for a name that may have been meant as an id. Any id is also a valid name for a stack.
+func idHint(name string) string {
+	if _, digits, _ := strings.Cut(name, "-"); len(digits) < 6 || !idLike.MatchString(name) {
+		return ""
+	}
+	return " (an id is sg-, subnet-, vpc- or eni- and 8 or 17 hex digits)"
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+// healthy reports whether a plan is for a stack that nobody has begun to delete.
+func healthy(r sweep.Result) bool {
+	status := r.Stack.Status
+	return r.Stack.ID != "" && !status.Deleting() && !status.Stuck() && !status.Gone()
+}
+
+// going returns the targets that exist and may be swept.
+func going(r sweep.Result) []string {
+	ids := []string{}
+	for _, t := range r.Targets {
+		if t.Depth != decide.None.String() {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}
+
+// showPlan shows where enisweep looked and what it found.
+func (s *session) showPlan(out *screen, r sweep.Result) {
+	if r.Stack.ID != "" {
+		name := r.Stack.Name
+		if r.Stack.RootID != r.Stack.ID {
+			name += ", nested in " + r.Stack.RootName + ","
+		}
+		out.paragraph(hanging(faint, "Stack    "), bold, name+" is "+string(r.Stack.Status))
+	}
+	out.paragraph(hanging(faint, "Account  "), plain, s.account)
+	out.paragraph(hanging(faint, "Region   "), plain, s.region)
+	if r.Stack.Status.Stuck() {
+		s.showFailures(out, s.members)
+	}
+	s.showTree(out, r)
+	out.blank()
+	s.showTally(out, r)
+}
+
+// showFailures shows what CloudFormation failed to delete. Where a target failed
+// the tree says why; any other failure is beyond a sweep, so its reason is given.
+func (s *session) showFailures(out *screen, members []member) {
+	var targets, others []string
+	for _, m := range members {
+		switch {
+		case m.status != "DELETE_FAILED" || m.kind == stack.NestedType:
+		case m.network():
+			targets = append(targets, m.path)
+		default:
+			others = append(others, fmt.Sprintf("%s (%s): %s", m.path, m.kind, text.Clip(m.reason, 300)))
+		}
+	}
+	const most = 5
+	if len(others) > most {
+		others = append(others[:most], fmt.Sprintf("and %d more", len(others)-most))
+	}
+	out.paragraph(hanging(faint, "Failed   "), plain, text.List(targets, 10))
+	for _, failure := range others {
+		out.paragraph(hanging(faint, "Failed   "), plain, failure)
+	}
+}
+
+// counts puts the verdicts in a few words.
+func counts(r sweep.Result) string {
+	var blocked, waiting int
+	for _, b := range r.Blockers {
+		switch b.Verdict {
+		case report.Block:
+			blocked++
+		case report.Wait:
+			waiting++
+		}
+	}
+	var parts []string
+	for _, part := range []struct {
+		n    int
+		what string
+	}{{blocked, "blocked"}, {len(removable(r)), "that a sweep removes"}, {waiting, "to wait for"}} {
+		if part.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.what))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// showTally sums up a plan.
+func (s *session) showTally(out *screen, r sweep.Result) {
+	switch tally := counts(r); {
+	case r.Stack.Status == "DELETE_COMPLETE":
+		out.say(green, "The stack is already deleted.")
+	case len(going(r)) == 0 && r.Stack.ID != "":
+		out.say(bold, "The stack has no security group, subnet or VPC left to delete.")
+	case len(going(r)) == 0:
+		out.say(bold, "Already gone, or not in "+s.where()+". If you expected otherwise, check --region and --profile.")
+	case tally != "" && healthy(r):
+		out.say(bold, "If the stack were deleted now: "+tally+".")
+	case tally != "":
+		out.say(bold, tally+".")
+	case len(r.Errors) > 0:
+		out.say(yellow, "No blocker was seen, but not everything could be read.")
+	case healthy(r):
+		out.say(green, "If the stack were deleted now, nothing would be in the way.")
+	default:
+		out.say(green, "Nothing is in the way.")
+	}
+	if n := len(r.Blockers) - len(shown(r)); n > 0 {
+		out.say(faint, fmt.Sprintf("Not shown: %d that should go with the stack's own resources.", n))
+	}
+}
+
+// showNext gives the command that takes things further, if one does.
+func (s *session) showNext(out *screen, r sweep.Result) {
+	var flags []string
+	if r.Stack.ID != "" {
+		flags = []string{"--retry-delete"}
+	}
+	lead := ""
+	switch exit := exitFor(r); {
+	case healthy(r) && exit != exitClear && exit != exitBlocked:
+		out.say(plain, "A sweeper in the stack would see to that.")
+	case healthy(r) || len(r.Errors) > 0:
+	case exit == exitBlocked:
+		lead = "After the fixes above, run:"
+	case exit != exitClear:
+		lead = "Next:"
+	case r.Stack.Status.Stuck():
+		lead = "To delete the stack again:"
+	}
+	if lead != "" {
+		out.say(plain, lead)
+		out.command(2, s.withProfile(s.command("sweep", flags...)))
+	}
+}

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+// rescue is a plan that a person has agreed to, being carried out.
+type rescue struct {
+	*session
+	plan   sweep.Result
+	status *status
+	result sweep.Result // the latest, with the actions of all runs
+}
+
+// sweep plans, asks, and carries the plan out.
+func (s *session) sweep(ctx context.Context) int {
+	s.mayWrite = !s.dryRun
+	plan := s.plan(ctx, false)
+	if plan.Err != nil || s.dryRun && s.json {
+		return s.finish(plan, s.exitUnapplied(plan))
+	}
+	talk := s.out
+	if !s.yes && !s.dryRun && terminalWidth(talk.w) == 0 {
+		talk = newScreen(s.Stderr) // the plan must be seen where the question is
+	}
+	s.showPlan(talk, plan)
+	sweeps, deletes := len(removable(plan)) > 0 || has(plan, report.Wait), s.deletes(plan)
+	if deletes {
+		s.showDeletion(talk, plan)
+	}
+	if s.dryRun || !sweeps && !deletes {
+		s.showNext(talk, plan)
+		if !s.dryRun && plan.Status == report.Planned {
+			plan.Status = map[bool]report.Status{true: report.Blocked, false: report.Clear}[has(plan, report.Block)]
+		}
+		return s.finish(plan, s.exitUnapplied(plan))
+	}
+	talk.blank()
+	if !s.yes && !s.confirm(ctx, talk, plan, sweeps) {
+		talk.say(plain, "Nothing was changed.")
+		return s.finish(plan, s.exitUnapplied(plan))
+	}
+
+	r := rescue{session: s, plan: plan, status: talk.status("Starting"), result: plan}
+	r.carryOut(ctx)
+	r.status.stop()
+	r.showResult(ctx.Err() != nil)
+	return s.finish(r.result, exitFor(r.result))
+}
+
+// deletes reports whether the plan includes deleting the stack.
+func (s *session) deletes(plan sweep.Result) bool {
+	return s.retryDelete && plan.Stack.Status != "DELETE_COMPLETE" && !has(plan, report.Block) && len(plan.Errors) == 0
+}
+
+// exitUnapplied is the exit code for a plan that is not carried out.
+func (s *session) exitUnapplied(plan sweep.Result) int {
+	if exit := exitFor(plan); exit != exitClear || !s.deletes(plan) {
+		return exit
+	}
+	return exitSweepable
+}
+
+func (s *session) showDeletion(out *screen, plan sweep.Result) {
+	var left []string
+	for _, m := range s.members {
+		left = append(left, m.path)
+	}
+	prose := "Once it is clear, stack " + plan.Stack.Name + " is deleted"
+	if len(left) > 0 {
+		prose += ", with whatever it does not retain of: " + text.List(left, 30)
+	}
+	out.say(plain, prose+".")
+}
+
+func (s *session) confirm(ctx context.Context, out *screen, plan sweep.Result, sweeps bool) bool {
+	question := "Delete the stack"
+	if sweeps {
+		out.say(faint, "The sweep also removes what else in these targets proves to have lost its owner.")
+		if question = "Sweep"; s.deletes(plan) {
+			question = "Sweep and delete the stack"
+		}
+	}
+	answer, err := s.ask(ctx, fmt.Sprintf("%s in %s? [y/N]", question, s.where()))
+	return err == nil && slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+}
+
+func (r *rescue) carryOut(interrupt context.Context) {
+	ctx, cancel := context.WithDeadline(interrupt, r.deadline)
+	defer cancel()
+	if len(going(r.plan)) > 0 {
+		r.run(ctx)
+	}
+	if r.deletes(r.plan) && r.result.Status == report.Clear && len(r.result.Errors) == 0 {
+		r.result.Err = r.deleteStack(ctx)
+	}
+	// A call that Ctrl-C cut short is no fault.
+	if interrupt.Err() != nil && r.result.Err != nil {
+		r.result.Status, r.result.Message, r.result.Errors, r.result.Err = report.Timeout, "", nil, nil
+	}
+}
+
+// run sweeps the plan's targets. The stack goes by its id: by now its name may be another's.
+func (r *rescue) run(ctx context.Context) {
+	job := r.job(r.plan.Stack.ID, going(r.plan))
+	job.Confirmed = removable(r.plan)
+	job.Progress = func(now sweep.Result) {
+		r.status.wrote(now.Actions)
+		r.status.progress(now)
+	}
+	now := sweep.Run(ctx, r.aws, slog.New(warnings{slog.DiscardHandler, r.status}), job)
+	r.status.wrote(now.Actions)
+	if now.Err != nil {
+		now.Stack, now.Targets = r.result.Stack, r.result.Targets
+	}
+	now.Actions = append(r.result.Actions, now.Actions...)
+	r.result = now
+}
+
+func (r *rescue) showResult(interrupted bool) {
+	out, result := r.out, r.result
+	if counts(result) != "" {
+		r.showTree(out, result)
+	}
+	out.blank()
+	changes := 0
+	for _, a := range result.Actions {
+		if a.Result == report.Done {
+			changes++
+		}
+	}
+	done := fmt.Sprintf("%d %s in %s.", changes, text.Plural(changes, "change", "changes"), brief(time.Since(r.status.began)))
+	remains := ""
+	if counts(result) != "" {
+		remains = " Left: " + counts(result) + "."
+	}
+	if result.Stack.Status.Running() {
+		remains += " CloudFormation carries on with the stack."
+	}
+	switch {
+	case result.Stack.Status == "DELETE_COMPLETE":
+		out.say(green, "Stack "+result.Stack.Name+" is deleted. "+done)
+		if r.plan.Stack.RootID != r.plan.Stack.ID {
+			out.say(plain, "Stack "+r.plan.Stack.RootName+", which held it, was not touched. To look at that:")
+			out.command(2, r.withProfile("enisweep explain "+r.plan.Stack.RootName+" --region "+r.region))
+		}
+	case result.Err != nil || len(result.Errors) > 0:
+		out.say(red, "Unfinished. "+done+remains)
+	case result.Status == report.Timeout && interrupted:
+		out.say(yellow, "Interrupted. "+done+remains+" Run the same command to go on.")
+	case result.Status == report.Timeout:
+		out.say(yellow, "Out of time. "+done+remains+" Run the same command to go on.")
+	case result.Status == report.Blocked && result.Message != "":
+		out.say(red, "Stack "+result.Stack.Name+" failed to delete again. "+done+" To see why:")
+		out.command(2, r.withProfile(r.command("explain")))
+	case result.Status == report.Blocked:
+		out.say(red, "Blocked. "+done+remains)
+		r.showNext(out, result)
+	default:
+		out.say(green, "Clear. "+done+remains)
+		r.showNext(out, result)
+	}
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+const (
+	// Beyond these, ids and owners are only counted.
+	maxIDs, maxOwners = 6, 8
+	// labelWidth is that of a field's name, so that the fields' text lines up.
+	labelWidth = 7
+)
+
+// narrowFirst orders targets as they are deleted. A blocker is shown under the first that it blocks.
+func narrowFirst(a, b string) int {
+	kinds := []network.Kind{network.KindInterface, network.KindGroup, network.KindSubnet, network.KindVPC}
+	return cmp.Or(slices.Index(kinds, network.KindOf(a))-slices.Index(kinds, network.KindOf(b)), cmp.Compare(a, b))
+}
+
+// judgement reports whether a write is more than the removal of an interface whose
+// owner is gone. A person is agreeing to each of those, so none is left out.
+func judgement(b report.Blocker) bool {
+	return b.Verdict.Writes() && (b.Kind != network.KindInterface || b.Owner.State != string(owners.Gone))
+}
+
+// shown leaves out what CloudFormation will delete by itself.
+func shown(r sweep.Result) []report.Blocker {
+	doubtful := slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Depth == decide.Orphans.String() })
+	return slices.DeleteFunc(slices.Clone(r.Blockers), func(b report.Blocker) bool {
+		return b.Verdict == report.Leave && r.Stack.ID != "" && !doubtful
+	})
+}
+
+// showTree shows each target, its blockers, and for each of those the owner, the reason and the fix.
+func (s *session) showTree(out *screen, r sweep.Result) {
+	under, above := map[string][]report.Blocker{}, map[string]int{}
+	for _, b := range shown(r) {
+		home := slices.MinFunc(b.Targets, narrowFirst)
+		under[home] = append(under[home], b)
+		for _, target := range b.Targets {
+			if target != home {
+				above[target]++
+			}
+		}
+	}
+	var bare []report.Target
+	for _, t := range slices.SortedFunc(slices.Values(r.Targets), func(a, b report.Target) int { return narrowFirst(a.ID, b.ID) }) {
+		if len(under[t.ID]) == 0 {
+			bare = append(bare, t)
+			continue
+		}
+		out.blank()
+		out.write(strings.TrimSpace(out.paint(bold, t.ID)+"  "+out.paint(plain, s.nameOf(t.ID))) + "\n")
+		s.showBlockers(out, under[t.ID], above[t.ID])
+	}
+	if len(bare) > 0 {
+		out.blank()
+	}
+	width := 0
+	for _, t := range bare {
+		width = max(width, len(t.ID))
+	}
+	for _, t := range bare {
+		state := "clear"
+		switch {
+		case t.Depth == decide.None.String():
+			state = t.Reason
+		case above[t.ID] > 0:
+			state = fmt.Sprintf("held by %d of the above", above[t.ID])
+		case len(r.Errors) > 0:
+			state = "no blocker was seen"
+		}
+		if name := s.nameOf(t.ID); name != "" {
+			state = name + ": " + state
+		}
+		out.paragraph(hanging(bold, fmt.Sprintf("%-*s  ", width, t.ID)), plain, state)
+	}
+}
+
+// showBlockers draws the branches under one target, which others, shown above, block too.
+func (s *session) showBlockers(out *screen, blockers []report.Blocker, others int) {
+	var groups []report.Group
+	var notes []string
+	listed, omitted := map[report.Verdict]int{}, map[report.Verdict]int{}
+	for _, g := range report.Groups(blockers) {
+		if listed[g.Verdict]++; listed[g.Verdict] <= maxOwners || judgement(g.Blocker) {
+			groups = append(groups, g)
+		} else {
+			omitted[g.Verdict] += len(g.IDs)
+		}
+	}
+	for _, g := range groups {
+		if n := omitted[g.Verdict]; n > 0 {
+			notes, omitted[g.Verdict] = append(notes, fmt.Sprintf("%d more with the verdict %s; --json lists them all", n, g.Verdict)), 0
+		}
+	}
+	if others > 0 {
+		notes = append(notes, fmt.Sprintf("also held by %d of the above", others))
+	}
+	left := len(groups) + len(notes)
+	branch := func() (lead, trunk string) {
+		if left--; left == 0 {
+			return "└─ ", "   "
+		}
+		return "├─ ", "│  "
+	}
+	for _, g := range groups {
+		lead, trunk := branch()
+		s.showGroup(out, g, lead, trunk)
+	}
+	for _, note := range notes {
+		lead, trunk := branch()
+		out.paragraph(margin{lead: lead, hang: trunk}, faint, note)
+	}
+}
+
+func (s *session) showGroup(out *screen, g report.Group, lead, trunk string) {
+	ids, colour := text.List(g.IDs, maxIDs), green
+	switch {
+	case g.Verdict == report.Block:
+		colour = red
+	case !g.Verdict.Writes():
+		colour = yellow
+	case g.Verdict == report.Delete && g.Kind == network.KindInterface && g.Owner.State == string(owners.Alive):
+		ids = "the owner of " + ids
+	case judgement(g.Blocker):
+		ids = strings.Join(g.IDs, ", ")
+	}
+	hang := trunk + strings.Repeat(" ", labelWidth+1)
+	field := func(name string) margin {
+		return margin{lead: trunk, label: fmt.Sprintf("%-*s ", labelWidth, name), hang: hang, style: faint}
+	}
+	out.paragraph(margin{lead: lead, label: fmt.Sprintf("%-*s ", labelWidth, strings.ToUpper(string(g.Verdict))), hang: hang, style: colour}, plain, ids)
+	// Where the owner is unknown, or is the blocker itself, the reason says all there is.
+	if o := g.Owner; o.Service != "" && o.Service != "unknown" && o.ID != g.ID {
+		out.paragraph(field("owner"), plain, fmt.Sprintf("%s %s (%s)", o.Service, o.ID, o.State))
+	}
+	out.paragraph(field("why"), plain, g.Reason)
+	s.showFix(out, field("fix"), g.Fix)
+}
+
+// showFix puts each command of a fix on a line of its own.
+func (s *session) showFix(out *screen, m margin, fix string) {
+	prose := ""
+	flush := func() {
+		out.paragraph(m, plain, strings.TrimLeft(prose, ",;. "))
+		m, prose = margin{lead: m.hang, hang: m.hang}, ""
+	}
+	for i, part := range strings.Split(fix, "`") {
+		if i%2 == 0 || !strings.HasPrefix(part, "aws ") && !strings.HasPrefix(part, "enisweep ") {
+			prose += part
+			continue
+		}
+		flush()
+		out.command(len([]rune(m.hang))+2, s.withProfile(part))
+	}
+	flush()
+}
