@@ -57,7 +57,7 @@ func (d *decider) leftover(f Finding, e *network.Interface, o owners.Owner, c cl
 	case o.Leftover.Protected:
 		return f.block(reason+"; its deletion protection is on", "turn that off with "+owners.Command(
 			"elbv2 modify-load-balancer-attributes --load-balancer-arn {id} --attributes Key=deletion_protection.enabled,Value=false", id, d.Region)+" and, "+fix)
-	case vpc == None && op == DeleteBalancer:
+	case f.Depth < Full || vpc < Full && op == DeleteBalancer:
 		return f.block(reason, fix)
 	case !d.optedIn(extra):
 		return f.block(reason, fix+d.orSweep(extra))
@@ -104,7 +104,7 @@ func (d *decider) holdGuardDuty() {
 func (d *decider) judgeTargetGroup(tg network.TargetGroup) Finding {
 	f := d.place(tg.ARN, network.KindTargetGroup, tg.VPC)
 	cluster := d.Clusters[tg.Tags.Controller()]
-	if !d.optedIn(props.KubernetesLoadBalancers) || cluster.State != owners.Gone || tg.Tags.Keep() || tg.Tags.Stack() != "" || d.Stack.Owner([]string{tg.ARN}, []string{"AWS::"}) != nil {
+	if f.Depth < Full || !d.optedIn(props.KubernetesLoadBalancers) || cluster.State != owners.Gone || tg.Tags.Keep() || tg.Tags.Stack() != "" || d.Stack.Owner([]string{tg.ARN}, []string{"AWS::"}) != nil {
 		return f
 	}
 	f.Owner, f.needless = ownerOf(cluster), true

@@ -139,13 +139,13 @@ func (v *survey) groupsAndRules(ctx context.Context) error {
 }
 
 func (v *survey) targetGroups(ctx context.Context) error {
-	if !v.Surveyor.TargetGroups || len(v.vpcs) == 0 {
+	if !v.Surveyor.TargetGroups || len(v.fullVPCs) == 0 {
 		return nil
 	}
 	vpcOf := map[string]string{}
 	err := cloud.Pages(ctx, elbv2.NewDescribeTargetGroupsPaginator(v.AWS.ELBv2(), &elbv2.DescribeTargetGroupsInput{}), func(page *elbv2.DescribeTargetGroupsOutput) {
 		for _, tg := range page.TargetGroups {
-			if vpc := aws.ToString(tg.VpcId); len(tg.LoadBalancerArns) == 0 && slices.Contains(v.vpcs, vpc) {
+			if vpc := aws.ToString(tg.VpcId); len(tg.LoadBalancerArns) == 0 && slices.Contains(v.fullVPCs, vpc) {
 				vpcOf[aws.ToString(tg.TargetGroupArn)] = vpc
 			}
 		}
