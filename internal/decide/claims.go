@@ -14,14 +14,15 @@ import (
 type standing int
 
 const (
-	ending   standing = iota // it, or its stack, is being deleted
-	queued                   // the stack will delete it
-	lingers                  // the stack has deleted it, and it is still there
-	stray                    // no stack is known to own it
-	claimed                  // it is somebody's, and stays
-	failed                   // the stack could not delete it
-	retained                 // the stack keeps it
-	kept                     // a tag keeps it
+	ending    standing = iota // it, or its stack, is being deleted
+	queued                    // the stack will delete it
+	lingers                   // the stack has deleted it, and it is still there
+	stray                     // no stack is known to own it
+	claimed                   // it is somebody's, and stays
+	elsewhere                 // it belongs to another stack, which stays
+	failed                    // the stack could not delete it
+	retained                  // the stack keeps it
+	kept                      // a tag keeps it
 )
 
 // claim is a standing and its explanation.
@@ -36,15 +37,15 @@ type claim struct {
 // thing's tags. Many types carry no stack's tags; for those, id is asked about.
 func (d *decider) claimOn(member *stack.Resource, tags network.Tags, id string) claim {
 	if member != nil && d.Stack.Fate(member).Leaves() && !tags.Keep() {
-		return memberClaim(member, d.Stack.Running())
+		return d.memberClaim(member)
 	}
 	switch made := tags.Stack(); {
 	case tags.Keep():
 		return claim{kept, "is tagged " + network.KeepTag, true}
 	case member != nil && d.Stack.Fate(member) == stack.Retained:
-		return claim{retained, fmt.Sprintf("this stack retains (%s)", member.Logical), true}
+		return claim{retained, fmt.Sprintf("this stack retains (see the DeletionPolicy of %s)", member.Logical), true}
 	case member != nil && d.Stack.Fate(member) == stack.Untold:
-		return memberClaim(member, d.Stack.Running())
+		return d.memberClaim(member)
 	case member != nil:
 		return claim{claimed, fmt.Sprintf("stays in this stack (%s)", member.Logical), true}
 	case d.Stack.Stack(made) != nil:
@@ -68,17 +69,17 @@ func (d *decider) claimOn(member *stack.Resource, tags network.Tags, id string) 
 	case home.Status.Gone():
 		return claim{claimed, "was kept when stack " + name + " was deleted", true}
 	default:
-		return claim{claimed, "belongs to stack " + name, true}
+		return claim{elsewhere, "belongs to stack " + name, true}
 	}
 }
 
-func memberClaim(member *stack.Resource, running bool) claim {
+func (d *decider) memberClaim(member *stack.Resource) claim {
 	switch {
 	case member.Deleted():
 		return claim{lingers, fmt.Sprintf("this stack has deleted (%s)", member.Logical), true}
 	case member.Deleting():
 		return claim{ending, fmt.Sprintf("this stack is deleting (%s)", member.Logical), true}
-	case member.Status == "DELETE_FAILED" && !running:
+	case d.Stack.Failed(member):
 		return claim{failed, fmt.Sprintf("this stack failed to delete (%s)", member.Logical), true}
 	default:
 		return claim{queued, fmt.Sprintf("this stack has yet to delete (%s)", member.Logical), true}
@@ -107,4 +108,24 @@ func (d *decider) askAbout(id string, depth Depth) string {
 		return ""
 	}
 	return id
+}
+
+// byClaim gives the verdict for something that exists and is not the sweeper's to remove.
+func (d *decider) byClaim(f Finding, c claim, subject, fix string) Finding {
+	reason := subject + ", which " + c.why
+	switch c.standing {
+	case ending:
+		return f.wait(reason)
+	case queued:
+		if d.quiet && !d.stalled() {
+			return f.leave(reason) // it is ordered after the sweeper
+		}
+		return f.wait(reason)
+	case lingers:
+		return d.waitPatiently(f, reason+", and is still there", fix)
+	case failed:
+		return f.block(reason, d.fixFailure(nil))
+	default:
+		return f.block(reason, fix)
+	}
 }

@@ -57,75 +57,6 @@ func (d *decider) byOwner(f Finding, e *network.Interface, o owners.Owner) Findi
 	return d.unknown(f, e, o)
 }
 
-// byUsers judges an interface by the owners that exist. The firmest of them decides.
-func (d *decider) byUsers(f Finding, e *network.Interface, o owners.Owner) Finding {
-	var firmest claim
-	var named []owners.User
-	for _, u := range o.Users {
-		c, key := claim{ending, "is being deleted", true}, o.Kind.Service+" "+u.ID
-		if earlier, ok := d.inTheWay[key]; ok && !u.Deleting {
-			c = earlier
-		} else if !u.Deleting {
-			ask := d.askAbout(u.ID, f.Depth)
-			if o.Leftover != nil {
-				ask = u.ID // it may be deleted, so no stack must be left unasked
-			}
-			c = d.claimOn(d.Stack.Owner(u.Names(), o.Kind.Resources), u.Tags, ask)
-		}
-		if c.standing >= stray {
-			d.inTheWay[key] = c
-		}
-		// Owners outside the stack are named together, whatever is known of each.
-		together := outside(c) && outside(firmest)
-		switch {
-		case named == nil || c.standing > firmest.standing && !together:
-			firmest, named = c, []owners.User{u}
-		case c.standing == firmest.standing || together:
-			if named = append(named, u); c.why != firmest.why {
-				firmest.why = d.inCommon(c.standing)
-			}
-			firmest.standing = max(firmest.standing, c.standing)
-		}
-	}
-	f.Owner.ID = named[0].ID
-	if firmest.standing == stray && o.Leftover != nil {
-		return d.leftover(f, e, o, firmest)
-	}
-	subject := "used by " + describeUsers(o.Kind, named)
-	if firmest.standing == stray && d.mayBeStacks(o.Kind.Makers) {
-		return d.waitPatiently(f, subject+", which a resource of this stack may have made", d.adviceFor(o.Kind, named, firmest))
-	}
-	if len(named) > 1 {
-		firmest.why = plural(firmest.why)
-	}
-	if firmest.standing == retained {
-		firmest.why += ", so it still runs and still bills"
-	}
-	return d.byClaim(f, firmest, subject, d.adviceFor(o.Kind, named, firmest))
-}
-
-func outside(c claim) bool { return c.standing == stray || c.standing == claimed }
-
-// byClaim gives the verdict for something that exists and is not the sweeper's to remove.
-func (d *decider) byClaim(f Finding, c claim, subject, fix string) Finding {
-	reason := subject + ", which " + c.why
-	switch c.standing {
-	case ending:
-		return f.wait(reason)
-	case queued:
-		if d.quiet && !d.stalled() {
-			return f.leave(reason) // it is ordered after the sweeper
-		}
-		return f.wait(reason)
-	case lingers:
-		return d.waitPatiently(f, reason+", and is still there", fix)
-	case failed:
-		return f.block(reason, d.fixFailure(nil))
-	default:
-		return f.block(reason, fix)
-	}
-}
-
 func (d *decider) orphan(f Finding, e *network.Interface, o owners.Owner) Finding {
 	reason := "left by " + describe(o) + ", which is gone"
 	if o.Kind == owners.Function {
@@ -170,7 +101,7 @@ func (d *decider) unknown(f Finding, e *network.Interface, o owners.Owner) Findi
 		}
 		released := from.Add(o.Kind.Release)
 		reason += fmt.Sprintf(", which keeps its interfaces for up to %.0f hours after it is deleted", o.Kind.Release.Hours())
-		fix += ", and try again after " + released.UTC().Add(time.Minute-1).Format("2006-01-02 15:04 UTC")
+		fix = "try again after " + released.UTC().Add(time.Minute-1).Format("2006-01-02 15:04 UTC") + "; if it is still there then, " + fix
 		if d.Now.Before(released) && (d.req.ContinueOnTimeout || released.Before(d.req.Deadline)) {
 			f.Fix = fix
 			return f.wait(reason)

@@ -24,7 +24,7 @@ func ownerOf(o owners.Owner) report.Owner {
 // describe names an owner by its fingerprint.
 func describe(o owners.Owner) string {
 	if o.ID == "" {
-		return "an unnamed " + o.Kind.Name
+		return o.Kind.One()
 	}
 	return strings.Join(strings.Fields(o.Kind.Name+" "+o.Kind.Link+" "+text.Clip(o.ID, 255)), " ")
 }
@@ -53,7 +53,7 @@ func describeUsers(kind *owners.Kind, users []owners.User) string {
 func (d *decider) inCommon(s standing) string {
 	return map[standing]string{
 		ending: "is being deleted", queued: "this stack has yet to delete", lingers: "this stack has deleted",
-		stray: d.outsider(), claimed: d.outsider(), failed: "this stack failed to delete", retained: "this stack retains",
+		stray: d.outsider(), kept: "is tagged " + network.KeepTag, failed: "this stack failed to delete", retained: "this stack retains",
 	}[s]
 }
 
@@ -61,10 +61,10 @@ func (d *decider) inCommon(s standing) string {
 func plural(why string) string {
 	for one, many := range map[string]string{"is ": "are ", "was ": "were ", "belongs ": "belong ", "stays ": "stay ", "still exists": "still exist"} {
 		if rest, ok := strings.CutPrefix(why, one); ok {
-			return many + rest
+			why = many + rest
 		}
 	}
-	return why
+	return strings.Replace(why, "it still runs and still bills", "they still run and still bill", 1)
 }
 
 func (d *decider) adviceFor(kind *owners.Kind, users []owners.User, c claim) string {
@@ -75,10 +75,10 @@ func (d *decider) adviceFor(kind *owners.Kind, users []owners.User, c claim) str
 			owners.Command("lambda delete-function --function-name {id} --qualifier "+shellescape.Quote(u.Versions[0]), u.ID, d.Region)
 	}
 	if len(users) > 1 {
-		advice = "for each of them, " + advice
+		advice += ", and likewise the others"
 	}
-	if c.standing == claimed && strings.HasPrefix(c.why, "belongs to stack") {
-		advice = "update or delete that stack first; or " + advice
+	if c.standing == elsewhere {
+		advice = "update or delete " + text.Plural(len(users), "that stack", "their stack") + " first; or, by hand, " + advice
 	}
 	return advice
 }
@@ -110,7 +110,7 @@ func (d *decider) describeUnknown(e *network.Interface, o owners.Owner) (reason,
 	case e.Account != d.Account:
 		return reason + ", in account " + text.Clean(e.Account), "have that account remove it"
 	case o.Denied:
-		return reason + ", which could not be looked up: " + o.Problem, "grant that action; or " + fix
+		return reason + ", which could not be looked up: " + o.Problem, "grant that action, so that the sweeper can tell whether the owner is gone"
 	case o.Problem != "":
 		return reason + ", which could not be looked up: " + o.Problem, fix
 	}
@@ -123,7 +123,7 @@ func (d *decider) fixFailure(r *stack.Resource) string {
 	if r != nil {
 		which = r.Logical
 	}
-	return "the stack's events say why " + which + " failed to delete; mend that first"
+	return "the stack's events say why " + which + " failed to delete; fix that first"
 }
 
 var commands = map[Op]string{

@@ -175,5 +175,5 @@ func (inv *invocation) closing(r sweep.Result, job sweep.Job) string {
 		return fmt.Sprintf("The sweeper gave up after %s. Delete the stack again to wait some more, or run %s.",
 			time.Since(job.Started).Round(time.Second), enisweep("sweep", "--retry-delete"))
 	}
-	return "Then delete the stack again. " + enisweep("explain") + " shows what is left."
+	return "Then delete the stack again. " + enisweep("explain") + " shows what is left (github.com/enisweep/enisweep)."
 }

@@ -50,6 +50,9 @@ func (p *pass) instances(ctx context.Context, filter string, values []string, in
 				}
 				if into[id] = listed(id, state, i.Tags); into[id] != nil {
 					into[id].Aliases = launchers(into[id].Tags)
+					if cluster := into[id].Tags.Cluster(); owners.PlainID(cluster) {
+						into[id].Detail = "a node of cluster " + cluster
+					}
 				}
 			}
 		}

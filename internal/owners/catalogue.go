@@ -44,7 +44,7 @@ var (
 		Lookup: ByCluster, Leaks: true, Abandons: true})
 	Function = &Kind{Service: "lambda", Name: "Lambda function", Types: []string{"lambda"}, Description: `^AWS Lambda VPC ENI[-:]`,
 		Lookup: ByFunctions, Leaks: true, Resources: []string{"AWS::Lambda::Function"}, Makers: []string{"AWS::Synthetics::"},
-		Fix: "move the function to other subnets and groups and delete its old versions or, if it is no longer needed, delete it", Command: "lambda delete-function --function-name {id}"}
+		Fix: "move the function, old versions too, to another group or subnet, or delete it", Command: "lambda delete-function --function-name {id}"}
 	StudioDomain = &Kind{Service: "sagemaker", Name: "SageMaker domain", Description: `^\[DO NOT DELETE\] ENI managed by SageMaker for Studio Domain(?:\((d-[a-z0-9]+)\))?`,
 		Lookup: ByStudioDomain, Resources: []string{"AWS::SageMaker::Domain"},
 		Fix: "if it is no longer needed, delete its apps, spaces and user profiles, then the domain", Command: "sagemaker delete-domain --domain-id {id}"}
@@ -158,7 +158,7 @@ var storage = []*Kind{
 		Resources: []string{"AWS::RDS::DBProxy"}, Fix: "delete it", Command: "rds delete-db-proxy --db-proxy-name {id}"},
 	{Service: "rds", Name: "RDS database", Description: `^RDSNetworkInterface$`, Lookup: ByDatabases, Managed: true, Leaks: true,
 		Resources: []string{"AWS::RDS::DBInstance", "AWS::RDS::DBCluster", "AWS::Neptune::DB", "AWS::DocDB::DB"}, Makers: []string{"AWS::ElasticBeanstalk::"},
-		Fix: "move it to another group or, if it is no longer needed, delete it", Command: "rds delete-db-instance --db-instance-identifier {id} --final-db-snapshot-identifier {id}-final"},
+		Fix: "move it to another group or subnet, or delete it", Command: "rds delete-db-instance --db-instance-identifier {id} --final-db-snapshot-identifier {id}-final"},
 	{Service: "elasticache", Name: "ElastiCache cluster", Description: `^ElastiCache[ +]([-A-Za-z0-9]+)$`, Requester: `^amazon-elasticache$`,
 		Lookup: ByCache, Managed: true, Resources: []string{"AWS::ElastiCache::CacheCluster", "AWS::ElastiCache::ReplicationGroup"},
 		Fix: "if it is no longer needed, delete its replication group or, if it has none, delete it", Command: "elasticache delete-cache-cluster --cache-cluster-id {id}"},

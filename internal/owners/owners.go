@@ -69,6 +69,16 @@ type Kind struct {
 	Command string // the same as an AWS CLI command, in which {id} is the owner's id
 }
 
+var vowelSound = regexp.MustCompile(`^(?:[AEIOU]|[FHLMNRSX][A-Z])`)
+
+// One names an owner whose id is not known, such as "an RDS database".
+func (k *Kind) One() string {
+	if vowelSound.MatchString(k.Name) && !strings.HasPrefix(k.Name, "NAT") {
+		return "an " + k.Name
+	}
+	return "a " + k.Name
+}
+
 // Advice returns the fix for the owner with that id, with a command if there is one.
 func (k *Kind) Advice(id, region string) string {
 	if k.Command == "" || id == "" && strings.Contains(k.Command, "{id}") {

@@ -44,6 +44,11 @@ func (t *Tree) workload(r *Resource) bool {
 	return !t.Sweeper(r) && !slices.Contains(patientTypes, r.Type) && !r.Is(inertPrefixes...)
 }
 
+// Failed reports whether r failed to delete, and is not waiting for its turn in a later attempt.
+func (t *Tree) Failed(r *Resource) bool {
+	return r.Status == "DELETE_FAILED" && !r.Updated.Before(t.Began)
+}
+
 // Activity sums up the tree.
 func (t *Tree) Activity() Activity {
 	a := Activity{Last: t.Began, LastWork: t.Began}
@@ -61,7 +66,7 @@ func (t *Tree) Activity() Activity {
 			continue
 		}
 		a.Busy = a.Busy || r.Deleting() || r.Status == "CREATE_IN_PROGRESS" && strings.HasPrefix(string(t.Root().Status), "ROLLBACK_")
-		if r.Status == "DELETE_FAILED" && !r.Updated.Before(t.Began) {
+		if t.Failed(r) {
 			a.Failed = r
 		}
 		if t.workload(r) && t.Fate(r).Leaves() && !r.Deleting() {
