@@ -47,14 +47,15 @@ type ENI struct {
 
 type eni struct {
 	ENI
-	index  int
-	owners []*Owner // none: someone made it on purpose; all gone: an orphan
-	gone   bool
-	born   time.Time
-	since  time.Time // of its last change
-	past   []pastENI
-	epoch  int  // changes when it is taken again, which cancels a release
-	raced  bool // taken by a live owner since it was last described
+	index       int
+	owners      []*Owner // none: someone made it on purpose; all gone: an orphan
+	gone        bool
+	born        time.Time
+	firstGroups []string
+	since       time.Time // of its last change
+	past        []pastENI
+	epoch       int  // changes when it is taken again, which cancels a release
+	raced       bool // taken by a live owner since it was last described
 }
 
 type pastENI struct {
@@ -69,7 +70,7 @@ func (w *World) AddENI(shape ENI) string {
 }
 
 func (w *World) addENI(shape ENI, o *Owner) *eni {
-	e := &eni{ENI: shape, index: len(w.eniList), born: time.Now()}
+	e := &eni{ENI: shape, index: len(w.eniList), born: time.Now(), firstGroups: shape.Groups}
 	subnet := w.need(subnetNode, shape.Subnet)
 	e.ID, e.VPC, e.Groups = w.newID("eni"), subnet.vpc, nil
 	w.setGroups(e, shape.Groups)

@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -43,7 +44,8 @@ func (w *World) Obstacles(targets ...string) []Obstacle {
 	visit = func(target string) {
 		for _, id := range w.blockers(target) {
 			e := w.enis[id]
-			if seen[id] || e != nil && target == e.VPC && !w.going(e.Subnet) && w.going(target) {
+			throughVPC := e != nil && (target == e.VPC || !slices.Contains(targets, target))
+			if seen[id] || throughVPC && !w.going(e.Subnet) {
 				continue
 			}
 			seen[id], all = true, append(all, w.obstacle(id))
@@ -58,11 +60,14 @@ func (w *World) Obstacles(targets ...string) []Obstacle {
 	return all
 }
 
-// LastChange returns when any ENI or owner last changed.
-func (w *World) LastChange() (last time.Time) {
+// LastChange returns when an ENI or its owner last changed: any, or one that was made in one of the targets.
+func (w *World) LastChange(targets ...string) (last time.Time) {
 	defer w.lock()()
 	for _, e := range w.eniList {
-		last = slices.MaxFunc([]time.Time{last, e.lastChange()}, time.Time.Compare)
+		within := slices.ContainsFunc(targets, func(t string) bool { return t == e.VPC || t == e.Subnet || slices.Contains(e.firstGroups, t) })
+		if at := e.lastChange(); (within || len(targets) == 0) && at.After(last) {
+			last = at
+		}
 	}
 	return last
 }
@@ -123,13 +128,16 @@ func (w *World) eniObstacle(e *eni) Obstacle {
 }
 
 func (w *World) ownerProspect(o *Owner) Prospect {
+	maker := cmp.Or(o.maker, w.lookUp(clusterOf(o.spec.Tags), EKS))
 	switch {
-	case o.state == Deleting || o.version != "" && o.maker.state == Deleting:
+	case o.state == Deleting:
 		return Passing
-	case w.doomed(o.ID) || o.version != "" && w.doomed(o.maker.ID):
+	case w.doomed(o.ID):
 		return Queued
 	case w.protected(o.ID, Account, o.spec.Tags) != "":
 		return Fixed
+	case o.Kind != Instance && maker != nil && maker.state != Gone:
+		return w.ownerProspect(maker) // nothing is settled while that lasts
 	case o.Kind == Endpoint && judgeEndpoint(w, o) == "",
 		slices.Contains(balancers, o.Kind) && judgeBalancer(w, o) == "",
 		o.Kind == MountTarget && judgeMountTarget(w, o) == "":

@@ -106,6 +106,9 @@ func (p Policy) Allows(action string, r Resource) bool {
 
 func (s statement) names(action string) bool {
 	return covers(s.Action, s.NotAction, action, func(pattern, a string) bool {
+		if !strings.ContainsAny(pattern, "*?") {
+			return strings.EqualFold(pattern, a)
+		}
 		return wire.Match(strings.ToLower(pattern), strings.ToLower(a))
 	})
 }

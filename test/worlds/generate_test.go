@@ -1,0 +1,280 @@
+package worlds
+
+import (
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/enisweep/enisweep/internal/awssim"
+)
+
+// dice draws from rapid. Its own numbers crowd towards zero, so these are made of
+// fair bits. They still shrink towards the first choice, and towards "no".
+type dice struct{ *rapid.T }
+
+var bit = rapid.Bool()
+
+func (d dice) below(n int) int {
+	bits := 9
+	if n <= 100 {
+		bits = 7
+	}
+	v := 0
+	for range bits {
+		if v *= 2; bit.Draw(d.T, "") {
+			v++
+		}
+	}
+	return v * n >> bits
+}
+
+func (d dice) percent(p int) bool { return d.below(100) >= 100-p }
+
+// between has odd milliseconds, so that few things happen at the same instant.
+func (d dice) between(low, high time.Duration) time.Duration {
+	return (low + (high-low)*time.Duration(d.below(512))/512).Round(time.Millisecond)
+}
+
+func pick[T any](d dice, from ...T) T { return from[d.below(len(from))] }
+
+func sometimes[T any](d dice, percent int, v T) (zero T) {
+	if d.percent(percent) {
+		return v
+	}
+	return zero
+}
+
+func several[T any](d dice, least, most int, one func(dice) T) []T {
+	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) T { return one(dice{t}) }), least, most).Draw(d.T, "")
+}
+
+var plans = rapid.Custom(func(t *rapid.T) plan { return dice{t}.plan() })
+
+func (d dice) plan() plan {
+	p := plan{
+		Op:          pick(d, opDelete, opDelete, opDelete, opDelete, opDelete, opRetry, opRetry, opExpress, opCreateRollback, opCleanup, opCleanup, opUpdateRollback, opSweeperRemoved),
+		ImportedVPC: d.percent(35), NestedNet: d.percent(15), Gateway: d.percent(25),
+		Subnets:   several(d, 1, 2, func(d dice) part { return part{Imported: d.percent(70), Retained: d.percent(4)} }),
+		Groups:    several(d, 1, 3, func(d dice) part { return part{Imported: d.percent(30), Retained: d.percent(4), InApp: d.percent(15)} }),
+		Workloads: several(d, 0, 4, dice.workload),
+		Sweepers:  []sweeper{d.sweeper()},
+		Outside:   several(d, 0, 3, dice.outsider),
+		App:       d.order(), RetainedApp: d.percent(5),
+		Latency: sometimes(d, 50, d.between(10*time.Millisecond, 150*time.Millisecond)), PageSize: sometimes(d, 4, 5), EmptyPages: d.percent(4),
+		FunctionTimeout: sometimes(d, 12, pick(d, 5*time.Minute, time.Minute, 15*time.Second)), LooksOnCreate: d.percent(8),
+	}
+	if p.Op == opCleanup || p.Op == opUpdateRollback {
+		p.Change = pick(d, dropGroup, replaceGroup, dropApp)
+	}
+	if d.percent(20) {
+		p.Sweepers = append(p.Sweepers, several(d, 1, 2, dice.sweeper)...)
+	}
+	if d.percent(20) {
+		p.Rules = several(d, 1, 2, func(d dice) rule { return rule{d.below(3), d.below(3)} })
+	}
+	for _, kind := range []string{"KubernetesLoadBalancers", "SageMakerMountTargets", "ForeignRules"} {
+		if d.percent(40) {
+			p.AlsoDelete = append(p.AlsoDelete, kind)
+		}
+	}
+	p.Variants = slices.Compact(slices.Sorted(slices.Values(several(d, 0, 4, func(d dice) string { return pick(d, awssim.Variants()...).Name }))))
+	if d.percent(35) {
+		p.Faults = several(d, 1, 2, dice.fault)
+	}
+	return p.mended()
+}
+
+func (d dice) order() order {
+	return pick(d, beside, beside, beside, beside, beside, before, before, after)
+}
+
+func (d dice) place() place {
+	index := func(d dice) int { return d.below(3) }
+	p := place{Subnets: []int{index(d)}, Groups: []int{index(d)}}
+	if d.percent(20) {
+		p.Subnets = append(p.Subnets, index(d))
+	}
+	if d.percent(30) {
+		p.Groups = append(p.Groups, index(d))
+	}
+	return p
+}
+
+// delay is mostly short, since a wait costs calls and calls cost CPU.
+func (d dice) delay() time.Duration {
+	switch n := d.below(200); {
+	case n < 50:
+		return 0
+	case n < 186:
+		return d.between(time.Second, 50*time.Second)
+	case n < 197:
+		return d.between(time.Minute, 5*time.Minute)
+	case n < 199:
+		return d.between(10*time.Minute, 22*time.Minute)
+	}
+	return pick(d, 16*time.Minute, d.between(30*time.Minute, 70*time.Minute))
+}
+
+// lookedUp holds the kinds whose API can say that they are gone.
+var lookedUp = []awssim.Kind{
+	awssim.Lambda, awssim.Instance, awssim.FSx, awssim.NAT, awssim.ClassicLB, awssim.ALB, awssim.NLB, awssim.GatewayLB, awssim.Endpoint, awssim.RDS,
+	awssim.RDSCluster, awssim.EKS, awssim.MountTarget, awssim.SageMakerDomain, awssim.ElastiCache, awssim.OpenSearch, awssim.TransitGateway,
+}
+
+var balancers = []awssim.Kind{awssim.ClassicLB, awssim.ALB, awssim.NLB, awssim.GatewayLB}
+
+// leaky holds the kinds without such an API whose free interfaces go as a last resort.
+var leaky = []awssim.Kind{awssim.Glue, awssim.DMS, awssim.Generic}
+
+func (d dice) owner() owner {
+	var o owner
+	switch n := d.below(100); {
+	case n < 50:
+		o.Kind = pick(d, awssim.Lambda, awssim.Lambda, awssim.Instance, awssim.FSx)
+	case n < 88:
+		o.Kind = pick(d, lookedUp...)
+	case n < 98:
+		o.Kind = pick(d, leaky...)
+	default:
+		o.Kind = pick(d, awssim.ECSTask, awssim.AgentCore)
+	}
+	o.Life = awssim.Life{Unnoticed: sometimes(d, 15, d.between(time.Second, 90*time.Second)), Attached: d.delay(), Then: sometimes(d, 35, awssim.StayAvailable)}
+	if o.Life.Then == awssim.Vanish {
+		o.Life.Available = d.delay()
+	}
+	o.Count, o.Hidden = sometimes(d, 8, 3), d.percent(2)
+	switch o.Kind {
+	case awssim.Lambda:
+		o.Life.Unnoticed, o.Version, o.Count = 0, d.percent(20), 0
+		return o // a function is gone at once
+	case awssim.Instance:
+		o.Count, o.CNI, o.KeepPrimary, o.ElasticIP, o.Public = 0, d.below(3), d.percent(15), d.percent(10), d.percent(20)
+	case awssim.FSx:
+		if d.percent(15) {
+			o.Life.Then, o.Life.Available = awssim.StayAttached, 0
+		}
+	case awssim.OpenSearch, awssim.Generic:
+		o.Spares = sometimes(d, 40, 1)
+	case awssim.ALB, awssim.NLB, awssim.ClassicLB, awssim.NAT:
+		o.Public = d.percent(40)
+	}
+	// A load balancer's API has no word for being deleted.
+	if !slices.Contains(balancers, o.Kind) {
+		o.Life.Deleting = d.delay()
+	}
+	return o
+}
+
+func (d dice) workload() workload {
+	w := workload{owner: d.owner(), place: d.place(), Order: d.order(), Needs: sometimes(d, 25, 1+d.below(3)), InApp: d.percent(20), Retained: d.percent(4), Fails: d.percent(3)}
+	w.Role = w.Kind == awssim.Lambda && d.percent(40)
+	if d.percent(5) {
+		w.owner, w.Role = owner{}, false
+	}
+	return w
+}
+
+func (d dice) sweeper() sweeper {
+	return sweeper{
+		In: sometimes(d, 25, pick(d, "App", "Net")), Only: sometimes(d, 25, new(d.place())), VPC: !d.percent(25), AssumeDeleted: d.percent(15),
+		ContinueOnBlocked: d.percent(4), ContinueOnTimeout: d.percent(5), Dry: d.percent(2),
+		Timeout: sometimes(d, 15, pick(d, 5*time.Second, time.Minute, 5*time.Minute, 30*time.Minute)),
+	}
+}
+
+func (d dice) outsider() outsider {
+	x := outsider{place: d.place(), Sort: pick(d, leak, leak, leak, leak, leak, leak, leaving, leaving, leaving, leaving, live, live, departing, oldVersion,
+		spare, spare, spare, spare, strayGroup, strayGroup, strayRule, strayRule, strayRule, fixture, guardDuty, k8sBalancer, studioHome)}
+	switch x.Sort {
+	case leak:
+		x.owner, x.Keep = d.owner(), d.percent(5)
+		x.Life = awssim.Life{}
+	case leaving, live, departing:
+		x.owner, x.InStack = d.owner(), d.percent(30)
+		x.Life.Unnoticed = 0
+		if x.Sort == departing {
+			x.After = d.between(time.Second, 2*time.Minute)
+		}
+	case spare:
+		x.ElasticIP, x.Keep, x.InStack, x.OtherAccount = d.percent(10), d.percent(8), d.percent(8), d.percent(2)
+	case strayGroup:
+		x.What, x.Keep, x.InStack, x.Flip = pick(d, "", "names a group", "is named", "both"), d.percent(8), d.percent(8), d.percent(30)
+	case strayRule:
+		x.Groups, x.Keep, x.Flip = []int{d.below(3), d.below(3)}, d.percent(4), d.percent(30)
+	case fixture:
+		x.What = pick(d, "rtb", "acl", "eigw", "vgw", "subnet", "gateway endpoint", "association")
+	case k8sBalancer:
+		x.Kind, x.Keep = pick(d, awssim.ClassicLB, awssim.ALB, awssim.NLB), d.percent(5)
+		x.What = pick(d, "gone", "gone", "the stack's", "the stack's", "live", "one node left", "protected")
+		x.Life = awssim.Life{Attached: d.delay(), Available: d.delay()}
+	}
+	return x
+}
+
+// mended removes what a template could not say, or what would not deploy.
+func (p plan) mended() plan {
+	if p.ImportedVPC {
+		p.NestedNet, p.Gateway = false, false
+	}
+	for i := range p.Subnets {
+		s := &p.Subnets[i]
+		s.Imported = s.Imported && p.ImportedVPC
+		s.Retained = s.Retained && !s.Imported
+	}
+	for i := range p.Groups {
+		g := &p.Groups[i]
+		g.Imported = g.Imported && p.ImportedVPC && i > 0
+		g.InApp = (g.InApp || i == 0 && p.Change == dropApp) && !g.Imported
+		g.Retained = g.Retained && !g.Imported
+	}
+	for i := range p.Sweepers {
+		if s := &p.Sweepers[i]; s.In == "Net" && !p.NestedNet {
+			s.In = ""
+		}
+	}
+	for i := range p.Workloads {
+		w := &p.Workloads[i]
+		w.InApp = w.InApp || slices.ContainsFunc(w.Groups, func(g int) bool { return p.Groups[g%len(p.Groups)].InApp })
+		if p.firstSweeper(w.stack()) < 0 {
+			w.Order = beside
+		}
+		if w.Needs > i || w.Needs > 0 && (p.Workloads[w.Needs-1].InApp != w.InApp || p.Workloads[w.Needs-1].Order.rank() > w.Order.rank()) {
+			w.Needs = 0
+		}
+	}
+	p.shareLambdaLife()
+	if p.firstSweeper("") < 0 || p.App == before && slices.ContainsFunc(p.Groups, func(g part) bool { return g.InApp }) {
+		p.App = beside
+	}
+	return p
+}
+
+// shareLambdaLife gives all functions one timing. They share interfaces, which
+// would otherwise be released sooner or later by which function went last.
+func (p plan) shareLambdaLife() {
+	var functions []*owner
+	for i := range p.Workloads {
+		functions = append(functions, &p.Workloads[i].owner)
+	}
+	for i := range p.Outside {
+		if p.Outside[i].Sort != leak {
+			functions = append(functions, &p.Outside[i].owner)
+		}
+	}
+	functions = slices.DeleteFunc(functions, func(o *owner) bool { return o.Kind != awssim.Lambda })
+	for _, f := range functions {
+		f.Life = functions[0].Life
+	}
+}
+
+func (p plan) firstSweeper(in string) int {
+	return slices.IndexFunc(p.Sweepers, func(s sweeper) bool { return s.In == in })
+}
+
+func (w workload) stack() string {
+	if w.InApp {
+		return "App"
+	}
+	return ""
+}

@@ -1,0 +1,135 @@
+package worlds
+
+import (
+	"slices"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/awssim"
+	"github.com/enisweep/enisweep/internal/awssim/build"
+)
+
+// plant makes what no template of the stack lists, and notes how a person would remove it.
+func (r *run) plant(i int, x outsider) {
+	subnets, groups := r.physical(at(r.subnets, x.Subnets)...), r.physical(at(r.groups, x.Groups)...)
+	vpc, spec := r.physical(r.vpc)[0], x.spec()
+	spec.Subnets, spec.Groups = subnets, groups
+	if slices.Contains([]awssim.Kind{awssim.NAT, awssim.GatewayLB, awssim.TransitGateway}, x.Kind) {
+		spec.Groups = nil
+	}
+	var tags awssim.Tags
+	if x.Keep {
+		tags = awssim.Tags{awssim.KeepTag: "true"}
+	}
+	otherStack := func(resource build.Resource) *awssim.Stack {
+		return r.MustDeploy(build.Stack{"Thing": resource}.Spec(name("other", i)))
+	}
+
+	switch x.Sort {
+	case leak:
+		for _, id := range r.Leak(spec).ENIs() {
+			if eni, exists := r.ENI(id); exists && x.Keep && eni.Status == awssim.Available {
+				r.Tag(id, awssim.KeepTag, "true")
+			}
+		}
+	case leaving, live, departing:
+		var remove func()
+		if x.InStack {
+			stack := otherStack(build.Workload(x.Kind, slices.Concat(subnets, spec.Groups)...).As(x.spec()))
+			remove = func() { _ = stack.StartDelete(awssim.DeleteOptions{}) } // it is idle, or being deleted already
+		} else {
+			o := r.Add(spec)
+			if remove = o.Delete; x.Version {
+				o.Publish()
+			}
+		}
+		if x.Sort == leaving {
+			r.After(time.Until(r.start)-2*time.Second, remove)
+		} else if x.Sort == departing {
+			r.After(time.Until(r.start)+x.After, remove)
+		}
+	case oldVersion:
+		function := r.Add(awssim.Spec{Kind: awssim.Lambda, Subnets: subnets, Groups: groups, Life: &awssim.Life{}})
+		function.Publish()
+		function.Move(nil, nil)
+	case spare:
+		eni := awssim.ENI{Subnet: subnets[0], Groups: groups, ElasticIP: x.ElasticIP, Tags: tags}
+		if x.OtherAccount {
+			eni.Account = awssim.OtherAccount
+		}
+		if x.InStack {
+			otherStack(build.ENI(append(groups, subnets[0])...))
+		} else {
+			r.AddENI(eni)
+		}
+	case strayGroup:
+		var id string
+		if x.InStack {
+			id = otherStack(build.Group(vpc)).Physical("Thing")
+		} else {
+			id = r.AddGroup(awssim.Group{VPC: vpc, Tags: tags})
+		}
+		if x.What == "names a group" || x.What == "both" {
+			r.AddRule(awssim.Rule{Group: id, Peer: groups[0], Egress: x.Flip})
+		}
+		if x.What == "is named" || x.What == "both" {
+			r.AddRule(awssim.Rule{Group: groups[0], Peer: id, Egress: x.Flip})
+		}
+	case strayRule:
+		r.AddRule(awssim.Rule{Group: groups[0], Peer: groups[len(groups)-1], Egress: x.Flip, Tags: tags, Port: 443 + i})
+	case fixture:
+		r.plantFixture(x.What, vpc, groups[0])
+	case guardDuty:
+		r.AddGuardDuty(subnets...).SetLife(awssim.Life{Deleting: 20 * time.Second})
+	case k8sBalancer:
+		spec.Groups, spec.Tags, spec.Cluster = nil, tags, name("theirs", i)
+		r.plantBalancer(x.What, spec)
+	case studioHome:
+		for _, target := range r.Leak(awssim.Spec{Kind: awssim.SageMakerDomain, Subnets: subnets}).Parts {
+			target.SetLife(awssim.Life{Deleting: 15 * time.Second})
+		}
+	}
+}
+
+func (r *run) plantFixture(what, vpc, group string) {
+	switch what {
+	case "subnet":
+		r.AddSubnet(vpc)
+	case "gateway endpoint":
+		r.Add(awssim.Spec{Kind: awssim.Endpoint, VPC: vpc, Service: "com.amazonaws." + awssim.Region + ".s3", Life: &awssim.Life{}})
+	case "association":
+		r.Associate(group, r.AddVPC())
+	default:
+		r.AddFixture(awssim.Fixture(what), vpc)
+	}
+}
+
+func (r *run) plantBalancer(whose string, spec awssim.Spec) {
+	elsewhere := []string{r.AddSubnet(r.AddVPC())}
+	switch whose {
+	case "the stack's":
+		spec.Cluster = cluster
+	case "live":
+		r.Add(awssim.Spec{Kind: awssim.EKS, Name: spec.Cluster, Subnets: elsewhere})
+	case "one node left":
+		r.Add(awssim.Spec{Kind: awssim.Instance, Cluster: spec.Cluster, Subnets: elsewhere})
+	case "protected":
+		spec.Protected = spec.Kind != awssim.ClassicLB
+	}
+	r.Add(spec)
+}
+
+// mend does what a person would after a failure: remove all that only a person may.
+func (r *run) mend() {
+	for range 3 { // an owner's deletion can leave more behind
+		for _, x := range r.Obstacles(r.going(r.network...)...) {
+			if x.Prospect != awssim.Fixed {
+				continue
+			}
+			for _, o := range x.Owners {
+				o.SetLife(awssim.Life{})
+				o.Delete()
+			}
+			r.Remove(x.ID)
+		}
+	}
+}
