@@ -77,10 +77,20 @@ func (d *decider) judgeRule(r network.Rule, users map[string]use) Finding {
 	subject := fmt.Sprintf("an %s rule that names %s, in group %s (%s)", direction, named.ID, holder.ID, text.Quote(holder.Name))
 	fix := "revoke it with " + d.commandFor(Action{Key: Key{op, r.ID}, Groups: []string{holder.ID}})
 
+	// CloudFormation's retries get past a rule in one of its own groups, unless that group is held in turn.
+	first, then := d.Stack.Member(holder.ID), d.Stack.Member(named.ID)
+	if first != nil && then != nil && d.Stack.Fate(first) == stack.Going {
+		if d.Stack.Before(first, then) {
+			return Finding{}
+		}
+		f.needless = !d.Stack.Before(then, first) && !slices.ContainsFunc(d.Rules, func(other network.Rule) bool { return other.Named == holder.ID })
+	}
 	// At orphans depth a holder within the targets is as much going as anything is.
 	if stays := d.depthOf(holder.ID, holder.VPC) < f.Depth; stays || holder.Tags.Keep() || r.Tags.Keep() {
 		c := d.claimOn(d.Stack.Member(holder.ID), holder.Tags, "")
 		switch {
+		case f.needless:
+			return f.leave(subject + "; it is tagged " + network.KeepTag + " or its group is, and it goes with that group")
 		case r.Tags.Keep():
 			return f.block(subject+"; the rule is tagged "+network.KeepTag, fix)
 		case c.standing == kept:
@@ -93,14 +103,6 @@ func (d *decider) judgeRule(r network.Rule, users map[string]use) Finding {
 		default:
 			return f.block(subject+", which stays", fix+d.orSweep(props.ForeignRules))
 		}
-	}
-	// CloudFormation's retries get past a rule in one of its own groups, unless that group is held in turn.
-	first, then := d.Stack.Member(holder.ID), d.Stack.Member(named.ID)
-	if first != nil && then != nil && d.Stack.Fate(first) == stack.Going {
-		if d.Stack.Before(first, then) {
-			return Finding{}
-		}
-		f.needless = !d.Stack.Before(then, first) && !slices.ContainsFunc(d.Rules, func(other network.Rule) bool { return other.Named == holder.ID })
 	}
 	return d.onceUnused(f.write(report.Revoke, subject, Action{Key: Key{op, r.ID}, Groups: []string{holder.ID}}), named.ID, users)
 }

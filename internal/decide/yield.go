@@ -89,6 +89,15 @@ func (d *decider) holdsWorkloads() bool {
 			}
 		}
 	}
+	// Nor does it delay one that is waiting for another sweeper or a group, and not for it.
+	ours := d.Stack.AfterSweeper()
+	for _, r := range d.Stack.Resources() {
+		if d.quiet && r.Deleting() && r != d.Stack.Self && r.Type != stack.NestedType {
+			for _, w := range d.Stack.After(r) {
+				delayed[w] = delayed[w] || !slices.Contains(ours, w)
+			}
+		}
+	}
 	return slices.ContainsFunc(d.activity.Workloads, func(w *stack.Resource) bool {
 		since, held := d.activity.Held[w]
 		return !delayed[w] && (d.quiet || held && d.reached(since.Add(stack.Settle)))

@@ -60,13 +60,14 @@ func (s *Surveyor) Survey(ctx context.Context, targets []decide.Target) (decide.
 		{"route tables", v.routeTables}, {"ACLs", v.acls}, {"internet gateways", v.internetGateways}, {"VPN gateways", v.vpnGateways},
 		{"egress-only gateways", v.egressOnlyGateways}, {"target groups", v.targetGroups},
 	} {
-		if s.Unseen[part.name] != nil {
+		if cloud.Lasting(s.Unseen[part.name]) {
 			continue
 		}
 		err := part.read(ctx)
 		switch {
 		case err == nil:
 			delete(s.failures, part.name)
+			delete(s.Unseen, part.name) // an outage ends
 		case ctx.Err() != nil || cloud.Throttled(err):
 			return decide.Inventory{}, err
 		case cloud.Lasting(err) || s.failures[part.name] == maxFailures-1:
