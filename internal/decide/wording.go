@@ -26,7 +26,7 @@ func describe(o owners.Owner) string {
 	if o.ID == "" {
 		return o.Kind.One()
 	}
-	return strings.Join(strings.Fields(o.Kind.Name+" "+o.Kind.Link+" "+text.Clip(o.ID, 255)), " ")
+	return strings.Join(strings.Fields(o.Kind.Name+" "+o.Kind.Link+" "+text.Name(o.ID)), " ")
 }
 
 func describeUsers(kind *owners.Kind, users []owners.User) string {
@@ -34,13 +34,13 @@ func describeUsers(kind *owners.Kind, users []owners.User) string {
 	for i, u := range users {
 		// A load balancer goes by its ARN, of which people know only the end.
 		_, short, isBalancer := strings.Cut(u.ID, ":loadbalancer/")
-		if names[i] = text.Clean(u.ID); isBalancer {
-			names[i] = text.Clean(short)
+		if names[i] = text.Name(u.ID); isBalancer {
+			names[i] = text.Name(short)
 		}
 		if len(u.Versions) > 0 {
 			names[i] += " (" + text.Plural(len(u.Versions), "version ", "versions ") + text.List(u.Versions, 10) + ")"
 		} else if u.Detail != "" {
-			names[i] += " (" + text.Clean(u.Detail) + ")"
+			names[i] += " (" + text.Name(u.Detail) + ")"
 		}
 	}
 	if kind.Link != "" {

@@ -30,11 +30,12 @@ func Clip(s string, limit int) string {
 	return Clean(s)
 }
 
-// Quote shows a value that somebody else chose: clipped, and in double quotes.
-// Backticks mark commands in enisweep's messages, so a value never keeps one.
-func Quote(s string) string {
-	return strconv.Quote(strings.ReplaceAll(Clip(s, 100), "`", "'"))
-}
+// Name shows a name that somebody else chose. Backticks mark commands in
+// enisweep's messages, so it never keeps one.
+func Name(s string) string { return strings.ReplaceAll(Clip(s, 255), "`", "'") }
+
+// Quote shows a value that somebody else chose: as a Name, but shorter and in double quotes.
+func Quote(s string) string { return strconv.Quote(Name(Clip(s, 100))) }
 
 // List joins at most limit items and counts the rest.
 func List(items []string, limit int) string {
