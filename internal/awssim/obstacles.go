@@ -30,7 +30,10 @@ type Obstacle struct {
 	Owners []*Owner
 	ENI    *ENI  // set for an ENI
 	Rule   *Rule // set for a rule
-	// Since is when an ENI, or an owner of it, last changed.
+	// Lookalike says that an orphan's own service could not tell it from the ENI of a function
+	// or database that exists: those are matched by their groups, and not by name.
+	Lookalike bool
+	// Since is when an ENI, its owner or a lookalike last changed.
 	Since time.Time
 }
 
@@ -121,10 +124,29 @@ func (w *World) eniObstacle(e *eni) Obstacle {
 		x.Prospect = Queued
 	case e.orphan():
 		x.Prospect, x.Owners = choose(e.Status == Available, Orphaned, Passing), slices.Clone(e.owners)
+		for _, o := range w.lookalikes(e) {
+			if x.Lookalike = x.Lookalike || o.state != Gone; o.since.After(x.Since) {
+				x.Since = o.since
+			}
+		}
 	default:
 		x.Prospect = choose(e.Status == Available && !e.ElasticIP, Removable, Fixed)
 	}
 	return x
+}
+
+func (w *World) lookalikes(e *eni) []*Owner {
+	switch e.owners[0].Kind {
+	case Lambda:
+		return where(w.ownerList, func(o *Owner) bool {
+			return o.Kind == Lambda && slices.Contains(o.spec.Subnets, e.Subnet) && slices.Equal(slices.Sorted(slices.Values(o.eniGroups())), slices.Sorted(slices.Values(e.Groups)))
+		})
+	case RDS, RDSCluster:
+		return where(w.ownerList, func(o *Owner) bool {
+			return (o.Kind == RDS || o.Kind == RDSCluster) && slices.ContainsFunc(o.eniGroups(), func(g string) bool { return slices.Contains(e.Groups, g) })
+		})
+	}
+	return nil
 }
 
 func (w *World) ownerProspect(o *Owner) Prospect {

@@ -36,7 +36,8 @@ type claim struct {
 // claimOn weighs member, the stack's resource for a thing if it has one, and the
 // thing's tags. Many types carry no stack's tags; for those, id is asked about.
 func (d *decider) claimOn(member *stack.Resource, tags network.Tags, id string) claim {
-	if member != nil && d.Stack.Fate(member).Leaves() && !tags.Keep() {
+	// The tag binds the sweeper, and does not stop CloudFormation from deleting its own.
+	if member != nil && d.Stack.Fate(member).Leaves() {
 		return d.memberClaim(member)
 	}
 	switch made := tags.Stack(); {
