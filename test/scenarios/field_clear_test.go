@@ -21,6 +21,12 @@ func TestUpdateLeavesVPC(t *testing.T) {
 		function := s.app.Owner("Function")
 
 		s.update(build.Stack{"Function": build.Workload(awssim.Lambda).Lives(slowToRelease)})
+		if s.settings.OldTemplateInCleanup {
+			// The group is then still listed and still declared, just like one that stays.
+			s.answered("SUCCESS")
+			s.wroteNothing()
+			return
+		}
 		s.turnsOut(s.presence(s.group), "deleted", "left behind")
 		s.wrote(deleteENI, function.ENIs()...)
 		equal(s, "the function", function.State(), awssim.Alive)
@@ -87,6 +93,11 @@ func TestClusterGroupStranded(t *testing.T) {
 		cluster.Delete()
 		time.Sleep(hour)
 
+		if s.settings.SelfReferenceBlocks {
+			// The sweeper never revokes a group's own rule, so here it can only explain.
+			s.fails(cluster.Groups[0], "DependencyViolation")
+			return
+		}
 		s.deletes()
 		s.wrote(deleteENI, leaked...)
 		s.wrote(deleteGroup, cluster.Groups...)
@@ -251,12 +262,16 @@ func chain(n int) build.Stack {
 
 func TestAgentCoreChain(t *testing.T) {
 	rescue(t, func(s *scene) {
-		s.ownGroup(chain(10).With(build.Stack{"Agent": build.Workload(awssim.AgentCore, s.subnet, "Group")}))
+		links, held := 10, 8*hour
+		if s.variant {
+			links, held = 2, 62*minute // one change of sweeper shows as much, in far fewer calls
+		}
+		s.ownGroup(chain(links).With(build.Stack{"Agent": build.Workload(awssim.AgentCore, s.subnet, "Group").Lives(life{Attached: held})}))
 		began := time.Now()
 
 		s.deletes()
 		s.wroteNothing()
-		s.between("the deletion took", time.Since(began), 8*hour, 8*hour+minute)
+		s.between("the deletion took", time.Since(began), held, held+minute)
 	})
 }
 

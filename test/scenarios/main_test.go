@@ -3,13 +3,15 @@
 //
 // Every story also fails on harm, on a missing or invalid answer, on a call that
 // the policy denies and on a secret in the log. The reasons of FAILED answers are
-// kept in testdata/reasons; go test -update rewrites them.
+// kept in testdata/reasons; go test -update rewrites them. With -v a story that
+// fails prints the stack's events and the function's log.
 package scenarios
 
 import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -24,6 +26,7 @@ var update = flag.Bool("update", false, "rewrite the reasons in testdata")
 var used sync.Map
 
 func TestMain(m *testing.M) {
+	debug.SetGCPercent(800) // the SDK makes much garbage, and worlds are small
 	code := m.Run()
 	if code != 0 || !wholePackageRan() {
 		os.Exit(code)

@@ -2,6 +2,8 @@ package scenarios
 
 import (
 	"cmp"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -31,7 +33,8 @@ var leaks = life{Then: awssim.StayAvailable}
 // scene is one run of a story. It opens on a VPC and a subnet that belong to no stack.
 type scene struct {
 	*rig.Rig
-	t *testing.T
+	t        *testing.T
+	settings awssim.Settings // as the story began
 
 	app *awssim.Stack
 	// These are where add, leak and spare put things. The function may write only to vpc.
@@ -62,9 +65,13 @@ func forEach[Row any](t *testing.T, rows map[string]Row, story func(*scene, Row)
 }
 
 // fieldCase runs a story with the default settings, and again with each unverified fact about AWS the other way.
+// Under -short, or the race detector, it runs only the first.
 func fieldCase(t *testing.T, story func(*scene)) {
 	t.Parallel()
 	t.Run("defaults", func(t *testing.T) { scenario(t, story) })
+	if info, ok := debug.ReadBuildInfo(); testing.Short() || ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return
+	}
 	for _, v := range awssim.Variants() {
 		t.Run(v.Name, func(t *testing.T) {
 			t.Parallel()
@@ -99,7 +106,7 @@ type endOfControl struct{}
 
 func play(t *testing.T, s *scene, settings awssim.Settings, story func(*scene)) {
 	synctest.Test(t, func(t *testing.T) {
-		s.t, s.Rig = t, rig.New(settings)
+		s.t, s.settings, s.Rig = t, settings, rig.New(settings)
 		defer s.Close()
 		defer s.review()
 		s.vpc = s.AddVPC()
@@ -128,7 +135,7 @@ func (s *scene) review() {
 	for _, action := range s.UsedActions() {
 		used.Store(action, true)
 	}
-	if s.t.Failed() {
+	if s.t.Failed() && testing.Verbose() {
 		s.t.Log("stack events:\n" + s.history() + "the end of the function's log:\n" + tail(s.Log(), 25))
 	}
 }
