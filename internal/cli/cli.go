@@ -87,8 +87,8 @@ and network interfaces: by name, id, ARN or console URL.`
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use: "enisweep",
-		Long: `enisweep finds the "dependent object" that stops a stack, security group, subnet
-or VPC from being deleted, and removes it if nothing alive uses it.
+		Long: `enisweep finds the "dependent object" that stops a stack, security group,
+subnet or VPC from being deleted, and removes it if nothing alive uses it.
 
 ` + exitHelp,
 		Example: `  enisweep explain my-stack
@@ -99,7 +99,7 @@ or VPC from being deleted, and removes it if nothing alive uses it.
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "AWS profile `name` (default: AWS_PROFILE)")
-	root.PersistentFlags().StringVar(&a.region, "region", "", "AWS `Region` (default: the ARN's, AWS_REGION, the profile's)")
+	root.PersistentFlags().StringVar(&a.region, "region", "", "AWS Region `name` (default: the ARN's, then AWS_REGION)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the report as JSON")
 	root.AddCommand(a.explainCommand(), a.sweepCommand(), a.policyCommand())
 	for _, cmd := range root.Commands() {
@@ -149,9 +149,10 @@ func (a *app) sweepCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sweep STACK | ID...",
 		Short: "Show a plan, ask, and remove what nothing alive uses",
-		Long: `Show a plan, ask, remove the blockers that nothing alive uses, and wait for those
-that AWS has yet to release. A stack must have failed to delete or to roll back
-its creation, or be in deletion now. Ids are taken to be on their way out.
+		Long: `Show a plan, ask, remove the blockers that nothing alive uses, and wait for
+those that AWS has yet to release. A stack must be in deletion now, or have
+failed to delete or to roll back its creation. Name ids only if you mean to
+delete them.
 
 ` + subjectHelp + "\n\n" + exitHelp,
 		Example: `  enisweep sweep my-stack

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
 	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
 )
 
@@ -44,6 +47,13 @@ func (s *session) listMembers(ctx context.Context, id, prefix string) ([]member,
 		}
 	}
 	return all, err
+}
+
+// failedMember reports whether a blocker is, or is used by, a resource that the stack failed to delete.
+func (s *session) failedMember(b report.Blocker) bool {
+	return b.Verdict == report.Block && slices.ContainsFunc(s.members, func(m member) bool {
+		return m.status == "DELETE_FAILED" && !m.network() && (m.id == b.ID || b.Owner.ID != "" && strings.HasSuffix(m.id, b.Owner.ID))
+	})
 }
 
 // nameOf returns a target's logical id, or "".

@@ -14,8 +14,13 @@ import (
 	"github.com/enisweep/enisweep/internal/text"
 )
 
-// heartbeat keeps CI systems from taking a long wait for a hang.
-const heartbeat = time.Minute
+const (
+	// heartbeat keeps CI systems from taking a long wait for a hang.
+	heartbeat = time.Minute
+	frame     = 125 * time.Millisecond
+	// echo is what a terminal adds to the line at Ctrl-C.
+	echo = "^C"
+)
 
 // status tells what is going on. On a terminal that is one line, drawn again and
 // again below the events; elsewhere it is a line for each change.
@@ -36,7 +41,7 @@ type status struct {
 func (s *screen) status(doing string) *status {
 	st := &status{screen: s, began: time.Now(), done: make(chan struct{}), doing: doing, actions: map[report.Action]bool{}}
 	st.ticking.Go(func() {
-		for tick := time.Tick(125 * time.Millisecond); ; {
+		for tick := time.Tick(frame); ; {
 			select {
 			case <-st.done:
 				return
@@ -61,7 +66,7 @@ func (st *status) clock() string {
 
 func (st *status) erase() {
 	if st.drawn > 0 {
-		st.screen.write("\r" + strings.Repeat(" ", st.drawn) + "\r")
+		st.screen.write("\r" + strings.Repeat(" ", st.drawn+len(echo)) + "\r")
 		st.drawn = 0
 	}
 }
@@ -76,8 +81,8 @@ func (st *status) redraw() {
 		return
 	}
 	// A line that wraps could not be drawn over.
-	spinner := string(`|/-\`[time.Since(st.began)/(125*time.Millisecond)%4])
-	line := text.Clip(st.clock()+spinner+" "+st.doing, max(terminalWidth(st.screen.w)-4, 1))
+	spinner := string(`|/-\`[time.Since(st.began)/frame%4])
+	line := text.Clip(st.clock()+spinner+" "+st.doing, max(terminalWidth(st.screen.w)-len("... "+echo), 1))
 	length := utf8.RuneCountInString(line)
 	st.screen.write("\r" + st.screen.paint(faint, line) + strings.Repeat(" ", max(st.drawn-length, 0)))
 	st.drawn = length

@@ -110,8 +110,8 @@ var (
 	// With several sessions open, the console's host starts with the account.
 	consoleHost   = regexp.MustCompile(`^(?:https?://)?(?:(\d{12})-\w+\.)?(?:(` + regionShape + `)\.)?console\.(?:aws|amazonaws)[-.a-z]*/`)
 	consoleRegion = regexp.MustCompile(`[?&]region=(` + regionShape + `)`)
-	// A page's own subject, and not a filter, which is written vpcId=:vpc-… or search=….
-	consoleSubject = regexp.MustCompile(`(?i)[?&:;](?:stack|group|securityGroup|subnet|vpc|networkInterface)Id=([a-z][^&;]*)`)
+	// Only a detail page will do: the id in a list's URL is a filter, such as the VPC of the subnets shown.
+	consoleSubject = regexp.MustCompile(`(?i)(?:[?&]stackId|#(?:SecurityGroup|SubnetDetails|VpcDetails|NetworkInterface):\w+Id)=([^&;]+)`)
 
 	regionOrZone = regexp.MustCompile(`^(` + regionShape + `)([a-z]?)$`)
 	idLike       = regexp.MustCompile(`(?i)^[a-z]+(-[a-z]+)?-[0-9a-f]*\d[0-9a-f]*$`)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/enisweep/enisweep/internal/decide"
@@ -85,7 +86,7 @@ func counts(r sweep.Result) string {
 	for _, part := range []struct {
 		n    int
 		what string
-	}{{blocked, "blocked"}, {len(removable(r)), "that a sweep removes"}, {waiting, "to wait for"}} {
+	}{{blocked, "blocked"}, {len(removable(r)), "sweepable"}, {waiting, "to wait for"}} {
 		if part.n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.what))
 		}
@@ -129,6 +130,10 @@ func (s *session) showNext(out *screen, r sweep.Result) {
 	case healthy(r) && exit != exitClear && exit != exitBlocked:
 		out.say(plain, "A sweeper in the stack would see to that.")
 	case healthy(r) || len(r.Errors) > 0:
+	case exit == exitBlocked && slices.ContainsFunc(r.Blockers, s.failedMember):
+		// Nothing shows that it has been mended, so --retry-delete would always hold back.
+		out.say(plain, "After the fixes above, delete the stack again:")
+		out.command(2, s.withProfile("aws cloudformation delete-stack --stack-name "+r.Stack.Name+" --region "+s.region))
 	case exit == exitBlocked:
 		lead = "After the fixes above, run:"
 	case exit != exitClear:

@@ -85,7 +85,7 @@ func (s *session) showDeletion(out *screen, plan sweep.Result) {
 func (s *session) confirm(ctx context.Context, out *screen, plan sweep.Result, sweeps bool) bool {
 	question := "Delete the stack"
 	if sweeps {
-		out.say(faint, "The sweep also removes what else in these targets proves to have lost its owner.")
+		out.say(faint, "What loses its owner in these targets during the sweep is removed too.")
 		if question = "Sweep"; s.deletes(plan) {
 			question = "Sweep and delete the stack"
 		}

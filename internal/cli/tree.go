@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
 	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
@@ -141,8 +143,11 @@ func (s *session) showGroup(out *screen, g report.Group, lead, trunk string) {
 		return margin{lead: trunk, label: fmt.Sprintf("%-*s ", labelWidth, name), hang: hang, style: faint}
 	}
 	out.paragraph(margin{lead: lead, label: fmt.Sprintf("%-*s ", labelWidth, strings.ToUpper(string(g.Verdict))), hang: hang, style: colour}, plain, ids)
-	// Where the owner is unknown, or is the blocker itself, the reason says all there is.
-	if o := g.Owner; o.Service != "" && o.Service != "unknown" && o.ID != g.ID {
+	// Where the owner has no name, or is the blocker itself, the reason says all there is.
+	if o := g.Owner; o.ID != "" && o.ID != g.ID {
+		if a, err := arn.Parse(o.ID); err == nil {
+			o.ID = a.Resource
+		}
 		out.paragraph(field("owner"), plain, fmt.Sprintf("%s %s (%s)", o.Service, o.ID, o.State))
 	}
 	out.paragraph(field("why"), plain, g.Reason)
