@@ -38,6 +38,8 @@ type loop struct {
 	logged   map[string]said
 	pause    time.Duration
 	refusals int
+	// writeFault is why the latest writes got no answer, if they did not.
+	writeFault error
 }
 
 // Run sweeps until the targets are clear or blocked, or ctx ends.
@@ -189,6 +191,9 @@ func (l *loop) act(ctx context.Context, saw look) (wrote bool, err error) {
 		return false, nil
 	}
 	results, err := l.actor.Do(ctx, actions)
+	if ctx.Err() == nil {
+		l.writeFault = err
+	}
 	for _, r := range results {
 		l.record(r)
 	}

@@ -81,6 +81,9 @@ func (l *loop) result(status report.Status) Result {
 		if l.mem.Attempts[f.Action.Key].Result == report.Done && f.When == decide.Now {
 			continue // removed since it was judged
 		}
+		if f.When == decide.Now && l.writeFault != nil {
+			f.Reason, f.Fix = f.Reason+", but "+cloud.Describe(l.writeFault), "try again once that has passed"
+		}
 		r.Blockers = append(r.Blockers, f.Blocker)
 		r.Fatal = r.Fatal || f.Depth == decide.Full && f.Verdict != report.Leave
 	}

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"path"
 	"testing"
 	"time"
 
@@ -139,6 +140,34 @@ func TestDeletionPolicyIsRead(t *testing.T) {
 		} else {
 			s.staysUntouched()
 		}
+	})
+}
+
+const yamlParent = `
+Parameters:
+  Stage: {Type: String}
+Conditions:
+  Prod: !Equals [!Ref Stage, prod]
+Resources:
+  Child:
+    Type: AWS::CloudFormation::Stack
+    DeletionPolicy: !If [Prod, Retain, Delete]
+    Properties: {TemplateURL: "https://templates.s3.amazonaws.com/child.json"}
+  Sweep:
+    Type: Custom::EniSweeper
+    Properties:
+      ServiceToken: ` + awssim.FunctionARN + `
+      SecurityGroupIds: !GetAtt Child.Outputs.Group
+`
+
+// A YAML parent retains its JSON child only in production.
+func TestConditionallyRetainedNestedStack(t *testing.T) {
+	forEach(t, map[string]func(*scene){"prod": (*scene).staysUntouched, "test": (*scene).sweptInFull}, func(s *scene, expect func(*scene)) {
+		stack := build.Stack{"Child": build.Nested(build.Stack{"Group": build.Group(s.vpc)})}.Spec("app")
+		stack.Template, stack.Parameters = yamlParent, map[string]string{"Stage": path.Base(s.t.Name())}
+		s.deploy(stack)
+		s.group = s.id("Child/Group")
+		expect(s)
 	})
 }
 
@@ -287,6 +316,16 @@ func TestAssumeDeleted(t *testing.T) {
 			s.add(spec{Kind: awssim.EKS, Name: "prod", Groups: ownGroups})
 			s.deletes()
 			s.wrote(deleteGroup, dead)
+		},
+		"revokes a rule only if it names such a group": func(s *scene) {
+			deploy(s)
+			dead := s.ending(spec{Kind: awssim.ClassicLB, Cluster: "old", Groups: ownGroups}, life{}).Groups[0]
+			nodes := s.AddGroup(awssim.Group{VPC: s.vpc, Name: "eks-cluster-sg-old-1", Tags: tags{"kubernetes.io/cluster/old": "owned"}, Maker: s.Leak(spec{Kind: awssim.EKS, Name: "old"})})
+			rule := s.AddRule(awssim.Rule{Group: nodes, Peer: dead})
+			other := s.AddRule(awssim.Rule{Group: s.otherGroup("database"), Peer: s.group})
+			s.deletes()
+			s.gone(rule, dead, nodes)
+			s.remain(other)
 		},
 		"assumes nothing when an update removes the sweeper": func(s *scene) {
 			deploy(s)

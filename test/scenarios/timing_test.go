@@ -2,12 +2,16 @@ package scenarios
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/aws/smithy-go/middleware"
+
 	"github.com/enisweep/enisweep/internal/awssim"
 	"github.com/enisweep/enisweep/internal/awssim/build"
+	"github.com/enisweep/enisweep/internal/handler"
 )
 
 // slowOrphan deploys a group with a sweeper, and puts an ENI in it that Lambda releases after a while.
@@ -50,6 +54,11 @@ func TestTimeout(t *testing.T) {
 			s.slowOrphan(sweepGroup.With("TimeoutSeconds", 5), hour)
 			s.givesWay()
 			s.took(4*second, 7*second)
+		},
+		"says why a write never got through": func(s *scene) {
+			s.Inject(deleteENI, awssim.ServerError, -1)
+			s.fails(s.slowOrphan(sweepGroup.With("TimeoutSeconds", 120), 0), deleteENI, "InternalError", "Fix: ")
+			s.reads("write-failing")
 		},
 		"is followed by a retry that finishes": func(s *scene) {
 			eni := s.slowOrphan(sweepGroup, 80*minute)
@@ -156,6 +165,36 @@ func TestHungCallInShortFunction(t *testing.T) {
 		for _, i := range s.Invocations() {
 			s.must(i.Err)
 		}
+	})
+}
+
+// panicking is the world, except that an action of EC2 panics in whichever goroutine calls it.
+type panicking struct {
+	world  http.RoundTripper
+	action string
+}
+
+func (p panicking) Do(req *http.Request) (*http.Response, error) {
+	if "ec2:"+middleware.GetOperationName(req.Context()) == p.action {
+		panic("a bug")
+	}
+	return p.world.RoundTrip(req)
+}
+
+func TestPanicIsAnswered(t *testing.T) {
+	forEach(t, map[string]string{"in a listing": listENIs, "in a look-up": "ec2:DescribeInstances", "in a write": deleteENI}, func(s *scene, action string) {
+		s.ownGroup(build.Stack{"Sweep": sweepGroup.With("TimeoutSeconds", 60)})
+		s.leak(spec{Kind: awssim.Instance, CNI: 3})
+		cfg := s.Config()
+		cfg.HTTPClient = panicking{s.World, action}
+		s.Install(handler.New(handler.Options{AWS: cfg, Transport: s.World}))
+		if action == deleteENI {
+			s.fails("a bug") // it has seen blockers, and could not remove them
+			return
+		}
+		s.givesWay()
+		s.took(0, 5*second)
+		s.mentions("the reason", s.answer().Reason, "bug")
 	})
 }
 

@@ -1,0 +1,80 @@
+package scenarios
+
+import (
+	"testing"
+
+	"github.com/enisweep/enisweep/internal/awssim"
+	"github.com/enisweep/enisweep/internal/awssim/build"
+)
+
+// A VPC that cannot go may still be in use, so it must survive with all its groups, rules and spares.
+func TestAVPCThatSurvivesSurvivesWhole(t *testing.T) {
+	idle := func(s *scene) {
+		s.AddRule(awssim.Rule{Group: s.otherGroup("database"), Peer: s.otherGroup("nightly-job")})
+		s.spare(awssim.ENI{})
+	}
+	scenarios(t, map[string]func(*scene){
+		"with a stranger's instance in it": func(s *scene) {
+			s.ownNetwork(nil)
+			idle(s)
+			s.fails(s.add(spec{Kind: awssim.Instance}).ID)
+			s.wroteNothing()
+		},
+		"with an instance that cannot be looked up": func(s *scene) {
+			s.ownNetwork(nil)
+			idle(s)
+			s.Inject("ec2:DescribeInstances", awssim.Deny, -1)
+			s.fails(s.add(spec{Kind: awssim.Instance}).ID)
+			s.wroteNothing()
+		},
+		"when the sweeper gives way to what may have made the instance": func(s *scene) {
+			s.ownNetwork(build.Stack{"Setup": build.Of("Custom::Setup"), "Sweep": sweepAll.After("Setup")})
+			idle(s)
+			s.add(spec{Kind: awssim.Instance})
+			s.givesWay()
+			s.wroteNothing()
+		},
+		"with a retained subnet in use, though subnets cannot be listed": func(s *scene) {
+			s.ownNetwork(build.Stack{"Kept": build.Subnet("Vpc").Retained()})
+			idle(s)
+			s.Add(spec{Kind: awssim.Instance, Subnets: []string{s.id("Kept")}})
+			s.Inject("ec2:DescribeSubnets", awssim.Deny, -1)
+			s.givesWay()
+			s.wroteNothing()
+		},
+		"with GuardDuty's endpoint, when the sweeper sees only one subnet": func(s *scene) {
+			s.ownNetwork(build.Stack{"Kept": build.Subnet("Vpc").Retained(), "Sweep": build.Sweeper("Subnet")})
+			s.Add(spec{Kind: awssim.Instance, Subnets: []string{s.id("Kept")}})
+			s.fails(s.AddGuardDuty(s.subnet).ID, "not among the sweeper's targets")
+			s.wroteNothing()
+		},
+	})
+}
+
+func TestWorkloadsAfterTheSweeperAreNotKeptWaiting(t *testing.T) {
+	scenarios(t, map[string]func(*scene){
+		"by a failure in an update's cleanup": func(s *scene) {
+			stays := build.Stack{"Topic": build.Of("AWS::SNS::Topic")}
+			s.deploy(stays.With(build.Stack{
+				"Group": build.Group(s.vpc), "Node": build.Workload(awssim.Instance, s.subnet, "Group"), "Sweep": sweepGroup.After("Node"),
+				"Bucket": build.Of("AWS::S3::Bucket").Behaves(awssim.Behaviour{FailDeletes: 9}),
+			}).Spec("app"))
+			s.update(stays)
+			s.took(0, 30*second)
+		},
+		"by a rule in the group of the stack's own cluster": func(s *scene) {
+			s.ownGroup(build.Stack{"Cluster": build.Workload(awssim.EKS, s.subnet), "Sweep": sweepGroup.After("Cluster")})
+			s.AddRule(awssim.Rule{Group: s.app.Owner("Cluster").Groups[0], Peer: s.group})
+			s.deletes()
+			s.wroteNothing()
+		},
+	})
+}
+
+func TestEveryOwnerOfASharedInterfaceIsNamed(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ownGroup(build.Stack{"Kept": build.Workload(awssim.Lambda, s.subnet, "Group").Retained()})
+		s.add(spec{Kind: awssim.Lambda, Name: "stranger"})
+		s.fails(s.id("Kept"), "stranger")
+	})
+}
