@@ -96,8 +96,8 @@ fuzz: ## Run each fuzzer: [FUZZTIME=20s]
 		echo "$$name"; $(OFFLINE) go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
 	done
 
-bench: host zip $(call installed,TERRAFORM,terraform) ## Measure speed and size, beside Terraform
-	@$(WITH_TERRAFORM) go run ./test/bench -bootstrap "$(CURDIR)/.tools/bin/bootstrap" -zip "$(CURDIR)/build/function.zip"
+bench: host zip $(call installed,TERRAFORM,terraform) ## Measure speed and size, beside Terraform: [ONLY=memory]
+	@$(WITH_TERRAFORM) go run ./test/bench -bootstrap "$(CURDIR)/.tools/bin/bootstrap" -zip "$(CURDIR)/build/function.zip" -only "$(ONLY)"
 
 clean: ## Remove what was built and installed
 	rm -rf .tools build dist examples/typescript/node_modules examples/typescript/lib

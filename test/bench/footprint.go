@@ -1,0 +1,90 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/awssim"
+	"github.com/enisweep/enisweep/internal/awssim/build"
+	"github.com/enisweep/enisweep/internal/report"
+)
+
+const (
+	stackSize = 500
+	// The rate limit lets a sweep of these sizes run for hours. The first passes, with every interface still there, are the largest.
+	sweepFor = 90 * time.Second
+)
+
+// peak deletes a stack whose VPC holds what Kubernetes nodes leaked, four interfaces to a node.
+func peak(enis int) (mb float64, err error) {
+	w := newWorld(awssim.Quick())
+	defer w.close()
+	p, err := w.install()
+	if err != nil {
+		return 0, err
+	}
+	defer p.stop()
+	resources := build.Network().With(build.Stack{"Sweep": build.Sweeper("Vpc", "Subnet", "Group").With("TimeoutSeconds", sweepFor.Seconds())})
+	for i := len(resources); i < stackSize; i++ {
+		resources[fmt.Sprint("Parameter", i)] = build.Of("AWS::SSM::Parameter").With("Type", "String").With("Value", build.Ref("Vpc"))
+	}
+	stack, err := w.Deploy(resources.Spec("big"))
+	if err != nil {
+		return 0, err
+	}
+	for range enis / 4 {
+		w.Leak(awssim.Spec{Kind: awssim.Instance, CNI: 4, Subnets: []string{stack.Physical("Subnet")}, Groups: []string{stack.Physical("Group")}})
+	}
+	stack.Delete()
+
+	// The figure counts only if the function saw every interface and got to work.
+	var r report.Report
+	invocations := w.Invocations()
+	last := invocations[len(invocations)-1]
+	if err := json.Unmarshal(last.Result, &r); err != nil || len(r.Actions) == 0 || len(r.Blockers)+len(r.Actions)+r.Omitted < enis {
+		return 0, fmt.Errorf("%d interfaces: %d blockers, %d actions, %d omitted: %s %v %v", enis, len(r.Blockers), len(r.Actions), r.Omitted, r.Message, last.Err, err)
+	}
+	return p.peakMB()
+}
+
+func memory() ([]row, error) {
+	small, err := peak(5_000)
+	if err != nil {
+		return nil, err
+	}
+	rows := []row{{fmt.Sprintf("Peak memory with 5,000 ENIs and a %d-resource stack, in the first %.0f s", stackSize, sweepFor.Seconds()),
+		"under 64 MB", fmt.Sprintf("%.0f MB", small), small < 64}}
+	large, err := peak(50_000)
+	if err != nil {
+		return rows, err
+	}
+	return append(rows, row{"The same with 50,000 ENIs", "linear growth at most", fmt.Sprintf("%.0f MB, %.1f times as much", large, large/small), large <= 10*small}), nil
+}
+
+func start() ([]row, error) {
+	const runs = 41
+	w := newWorld(awssim.Defaults())
+	defer w.close()
+	var ms []float64
+	for range runs {
+		p, err := startProcess(w.server.URL)
+		if err != nil {
+			return nil, err
+		}
+		p.stop()
+		ms = append(ms, p.startup.Seconds()*1000)
+	}
+	slices.Sort(ms)
+	info, err := os.Stat(*zip)
+	if err != nil {
+		return nil, err
+	}
+	return []row{
+		{"Process start to its first request for an event (not a Lambda cold start)", "under 50 ms",
+			fmt.Sprintf("median %.0f ms, worst %.0f ms of %d runs", ms[runs/2], ms[runs-1], runs), ms[runs/2] < 50},
+		{"The function's zip", "under 8 MB", fmt.Sprintf("%.1f MB", float64(info.Size())/1e6), info.Size() < 8e6},
+	}, nil
+}
