@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/enisweep/enisweep/internal/network"
-	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
@@ -111,32 +110,6 @@ func (d *decider) lasted(condition string, long time.Duration) bool {
 func (d *decider) outOfPatience() bool { return d.out.QuietFor >= patience }
 
 func (d *decider) optedIn(extra props.Extra) bool { return slices.Contains(d.req.AlsoDelete, extra) }
-
-// applyGates holds back the writes that are a judgement and not a proof, until
-// they are all that stands between a target and its deletion.
-func (d *decider) applyGates() {
-	blocked, waited, shared := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, f := range d.out.Findings {
-		// An owner that no API tells of, and that is left running, may keep spares.
-		unknown := f.Kind == network.KindInterface && f.Verdict == report.Leave && f.Depth == Full && d.Owners[f.ID].State == owners.Unknown
-		for _, target := range f.Targets {
-			blocked[target] = blocked[target] || f.Verdict == report.Block
-			waited[target] = waited[target] || f.Verdict == report.Wait
-			shared[target] = shared[target] || unknown
-		}
-	}
-	for i := range d.out.Findings {
-		f := &d.out.Findings[i]
-		if f.gate == open || !f.Verdict.Writes() {
-			continue
-		}
-		if f.gate == lastResort && slices.ContainsFunc(f.Targets, func(t string) bool { return shared[t] }) {
-			*f = f.leave(f.Reason + "; it may be a spare of a workload that CloudFormation has yet to delete")
-		} else if !d.quiet || slices.ContainsFunc(f.Targets, func(t string) bool { return blocked[t] || f.gate == lastResort && waited[t] }) {
-			f.When = Later
-		}
-	}
-}
 
 func (d *decider) conclude() {
 	var near, waiting, pending, blocked, fatal bool

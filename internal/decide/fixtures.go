@@ -19,7 +19,7 @@ var fixtures = map[network.Kind]struct{ name, verb, command string }{
 	network.KindEgressOnlyGW: {"an egress-only internet gateway", "delete", "ec2 delete-egress-only-internet-gateway --egress-only-internet-gateway-id {id}"},
 	network.KindInternetGW:   {"an attached internet gateway", "detach", "ec2 detach-internet-gateway --internet-gateway-id {id} --vpc-id {vpc}"},
 	network.KindVPNGW:        {"an attached VPN gateway", "detach", "ec2 detach-vpn-gateway --vpn-gateway-id {id} --vpc-id {vpc}"},
-	network.KindAssociation:  {"an association of a group with another VPC", "end", "ec2 disassociate-security-group-vpc --group-id {id} --vpc-id {vpc}"},
+	network.KindAssociation:  {"a group's VPC association", "end", "ec2 disassociate-security-group-vpc --group-id {id} --vpc-id {vpc}"},
 }
 
 // judgeFixture names what the sweeper never removes.
@@ -49,6 +49,7 @@ func (d *decider) judgeFixture(x network.Fixture) Finding {
 	}
 	fix := "if it is no longer needed, " + about.verb + " it with " + owners.Command(strings.ReplaceAll(about.command, "{vpc}", x.VPC), x.ID, d.Region)
 	if c.standing == stray && d.mayBeStacks(nil) {
+		f.outsider = true
 		return d.waitPatiently(f, about.name+", which a resource of this stack may have made", fix)
 	}
 	return d.byClaim(f, c, about.name, fix)

@@ -1,15 +1,11 @@
 package decide
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
-	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
-	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -59,61 +55,6 @@ func (d *decider) provenOrphan(g network.Group) bool {
 	return d.unclaimed(g) && d.depthOf(g.ID, g.VPC) > None && owners.MakerOf(g).OfCluster && d.Clusters[g.Tags.Cluster()].State == owners.Gone
 }
 
-func (d *decider) judgeRule(r network.Rule, users map[string]use) Finding {
-	named, holder := d.groups[r.Named], d.groups[r.Holder]
-	f := d.place(r.ID, network.KindRule, r.Named, named.VPC)
-	if d.depthOf(named.ID, named.VPC) < Full && !d.provenOrphan(named) || named.Default() {
-		return f
-	}
-	// CloudFormation deletes its own rule before the group that the rule names.
-	if member := d.Stack.Member(r.ID); member != nil && d.Stack.Fate(member).Leaves() {
-		return f
-	}
-	op, direction := RevokeIngress, "ingress"
-	if r.Egress {
-		op, direction = RevokeEgress, "egress"
-	}
-	f.Owner = report.Owner{Service: "ec2", ID: holder.ID, State: string(owners.Alive)}
-	subject := fmt.Sprintf("an %s rule that names %s, in group %s (%s)", direction, named.ID, holder.ID, text.Quote(holder.Name))
-	fix := "revoke it with " + d.commandFor(Action{Key: Key{op, r.ID}, Groups: []string{holder.ID}})
-
-	// CloudFormation's retries get past a rule in one of its own groups, unless that group is held in turn.
-	first, then := d.Stack.Member(holder.ID), d.Stack.Member(named.ID)
-	if first != nil && then != nil && d.Stack.Fate(first) == stack.Going {
-		if d.Stack.Before(first, then) {
-			return Finding{}
-		}
-		f.needless = !d.Stack.Before(then, first) && !slices.ContainsFunc(d.Rules, func(other network.Rule) bool { return other.Named == holder.ID })
-	}
-	// At orphans depth a holder within the targets is as much going as anything is.
-	if stays := d.depthOf(holder.ID, holder.VPC) < f.Depth; stays || holder.Tags.Keep() || r.Tags.Keep() {
-		c := d.claimOn(d.Stack.Member(holder.ID), holder.Tags, "")
-		switch {
-		case f.needless:
-			return f.leave(subject + "; it is tagged " + network.KeepTag + " or its group is, and it goes with that group")
-		case r.Tags.Keep():
-			return f.block(subject+"; the rule is tagged "+network.KeepTag, fix)
-		case c.standing == kept:
-			return f.block(subject+", which "+c.why, fix)
-		case d.optedIn(props.ForeignRules):
-		case c.standing == ending:
-			return d.byClaim(f, c, subject, fix)
-		case d.quiet && slices.ContainsFunc(d.Stack.Resources(), d.mayRemoveRule):
-			return f.leave(subject + "; a resource that the stack has yet to delete may remove it")
-		default:
-			return f.block(subject+", which stays", fix+d.orSweep(props.ForeignRules))
-		}
-	}
-	return d.onceUnused(f.write(report.Revoke, subject, Action{Key: Key{op, r.ID}, Groups: []string{holder.ID}}), named.ID, users)
-}
-
-// mayRemoveRule reports whether r is yet to be deleted and could be behind a
-// rule without giving its id: older stacks name their rules otherwise.
-func (d *decider) mayRemoveRule(r *stack.Resource) bool {
-	unnamed := r.Is("AWS::EC2::SecurityGroupIngress", "AWS::EC2::SecurityGroupEgress") && !strings.HasPrefix(r.Physical, "sgr-")
-	return (unnamed || d.inside() && r.Custom() && !d.Stack.Sweeper(r)) && !r.Deleted() && r.Status != "DELETE_FAILED" && d.Stack.Fate(r).Leaves()
-}
-
 func (d *decider) judgeGroup(g network.Group, users map[string]use) Finding {
 	f := d.place(g.ID, network.KindGroup, g.VPC)
 	if g.Default() || d.depths[g.ID] == Full || f.Depth < Full && !d.provenOrphan(g) {
@@ -137,7 +78,7 @@ func (d *decider) judgeGroup(g network.Group, users map[string]use) Finding {
 	if maker.Name != "" {
 		subject += ", made by " + maker.Name
 	}
-	f.gate, f.mayGo = unblocked, maker.Name != ""
+	f.gate, f.mayGo = undoubted, maker.Name != ""
 	f = d.onceUnused(f.write(report.Delete, subject+", which belongs to no stack", action), g.ID, users)
 	if !f.Verdict.Writes() {
 		return f

@@ -16,7 +16,7 @@ const deleteInterface = "ec2 delete-network-interface --network-interface-id {id
 
 func (d *decider) judgeInterface(e *network.Interface) Finding {
 	vpc := e.VPC
-	if subnet := d.Stack.Member(e.Subnet); subnet != nil && !d.Stack.Fate(subnet).Leaves() {
+	if d.staysInStack(e.Subnet) {
 		vpc = "" // a going VPC does not reach into a subnet that stays
 	}
 	f := d.place(e.ID, network.KindInterface, append(slices.Clone(e.Groups), e.Subnet, vpc, e.ID)...)

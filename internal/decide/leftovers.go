@@ -8,6 +8,7 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
 )
 
 // leftover judges an interface whose owner belongs to no stack, and is itself
@@ -16,6 +17,12 @@ func (d *decider) leftover(f Finding, e *network.Interface, o owners.Owner, c cl
 	id, class := o.Users[0].ID, o.Leftover.Class
 	subject, fix := "used by "+describeUsers(o.Kind, o.Users), o.Kind.Advice(id, d.Region)
 	vpc := d.depthOf(e.VPC, "")
+	// A VPC that is no target has not been looked into, and a subnet that the stack keeps may keep it.
+	if d.depths[e.VPC] == None && slices.ContainsFunc(d.Stack.Resources(), func(r *stack.Resource) bool {
+		return r.Type == "AWS::EC2::Subnet" && d.staysInStack(r.Physical)
+	}) {
+		vpc = None
+	}
 	if class == owners.GuardDutyEndpoint {
 		f.Owner.Service = "guardduty"
 		if vpc < Full {

@@ -90,6 +90,11 @@ func (d *decider) depthOf(id, vpc string) Depth {
 	return depth
 }
 
+func (d *decider) staysInStack(id string) bool {
+	member := d.Stack.Member(id)
+	return member != nil && !d.Stack.Fate(member).Leaves()
+}
+
 // place starts a finding for something that blocks those of the candidates that are targets.
 func (d *decider) place(id string, kind network.Kind, candidates ...string) Finding {
 	var f Finding

@@ -120,18 +120,11 @@ type Finding struct {
 	gate gate
 	// mayGo says that the blocker's own service may yet remove it.
 	mayGo bool
+	// outsider says that it is in use by something that is not known to be the stack's.
+	outsider bool
 	// needless says that the teardown can succeed without the write.
 	needless bool
 }
-
-// gate is what a write needs beyond its own evidence.
-type gate int
-
-const (
-	open       gate = iota
-	unblocked       // a quiet stack, and nothing blocked in the target
-	lastResort      // and nothing waited for either
-)
 
 // Routine reports whether the write is the deletion of a proven orphan, which
 // rests on that interface and its owner alone.

@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"slices"
+
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 )
@@ -14,12 +16,21 @@ func (d *decider) byUsers(f Finding, e *network.Interface, o owners.Owner) Findi
 	case c.standing == stray && o.Leftover != nil:
 		return d.leftover(f, e, o, c)
 	case c.standing == stray && d.mayBeStacks(o.Kind.Makers):
+		f.outsider = true
 		return d.waitPatiently(f, subject+", which a resource of this stack may have made", fix)
 	case c.standing == retained:
 		c.why += ", so it still runs and still bills"
 	}
 	if len(users) > 1 {
 		c.why = plural(c.why)
+	}
+	// Whoever fixes one owner should not then meet the next.
+	others := slices.DeleteFunc(slices.Clone(o.Users), func(u owners.User) bool {
+		_, stays := d.inTheWay[userKey(o, u)]
+		return !stays || slices.ContainsFunc(users, func(named owners.User) bool { return named.ID == u.ID })
+	})
+	if len(others) > 0 {
+		c.why += "; also by " + describeUsers(o.Kind, others)
 	}
 	return d.byClaim(f, c, subject, fix)
 }
@@ -46,11 +57,13 @@ func (d *decider) firmest(o owners.Owner, depth Depth) (firmest claim, users []o
 	return firmest, users
 }
 
+func userKey(o owners.Owner, u owners.User) string { return o.Kind.Service + " " + u.ID }
+
 func (d *decider) claimOnUser(o owners.Owner, u owners.User, depth Depth) claim {
 	if u.Deleting {
 		return claim{ending, "is being deleted", true}
 	}
-	key := o.Kind.Service + " " + u.ID
+	key := userKey(o, u)
 	if earlier, ok := d.inTheWay[key]; ok {
 		return earlier
 	}

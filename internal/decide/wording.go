@@ -113,6 +113,8 @@ func (d *decider) describeUnknown(e *network.Interface, o owners.Owner) (reason,
 		return reason + ", which could not be looked up: " + o.Problem, "grant that action, so that the sweeper can tell whether the owner is gone"
 	case o.Problem != "":
 		return reason + ", which could not be looked up: " + o.Problem, fix
+	case o.Kind != nil && o.Kind.Lookup != "" && e.Available():
+		return reason + ", which could not be shown to be gone", "if it is, delete the interface with " + owners.Command(deleteInterface, e.ID, d.Region)
 	}
 	return reason, fix
 }

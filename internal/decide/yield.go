@@ -12,6 +12,10 @@ func (d *decider) readStack() {
 	if d.Stack != nil {
 		d.activity = d.Stack.Activity()
 	}
+	// A failure matters for the retry, and at orphans depth the sweeper never stays for one.
+	if !slices.ContainsFunc(d.Targets, func(t Target) bool { return t.Depth == Full }) {
+		d.activity.Failed = nil
+	}
 	if d.Stack == nil || !d.Stack.Running() {
 		d.quiet, d.out.QuietFor = true, max(d.Now.Sub(d.req.Started), time.Nanosecond)
 		return
@@ -48,7 +52,7 @@ func (d *decider) endWaits() {
 	for i, f := range d.out.Findings {
 		switch {
 		case f.Verdict != report.Wait:
-		case d.stalled() && f.Depth == Full:
+		case d.stalled():
 			// Success would delete the sweeper, and the retry would go without one.
 			d.out.Findings[i] = f.block(f.Reason, d.fixFailure(d.activity.Failed))
 		default:

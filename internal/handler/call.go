@@ -29,8 +29,10 @@ func (inv *invocation) call(ctx context.Context, event props.Raw) (report.Report
 	}
 	p.DryRun = p.DryRun || !p.Apply
 	r, err := inv.direct(ctx, p, decide.Person)
-	if _, healthy := errors.AsType[*sweep.HealthyError](r.Err); healthy || errors.Is(r.Err, sweep.ErrNoStack) {
+	if _, healthy := errors.AsType[*sweep.HealthyError](r.Err); healthy {
 		err = r.Err
+	} else if errors.Is(r.Err, sweep.ErrNoStack) {
+		err = fmt.Errorf("%w in %s, the function's Region", r.Err, inv.aws.Region)
 	}
 	return r.Report, err
 }

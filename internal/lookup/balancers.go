@@ -43,7 +43,7 @@ func (p *pass) classicBalancer(ctx context.Context, e *network.Interface, o *own
 		return absent(err, noBalancer)
 	}
 	add(o, u)
-	o.Leftover = p.ofKubernetes(ctx, owners.ClassicBalancer, u.Tags)
+	o.Leftover = p.ofKubernetes(ctx, u.Tags)
 	return nil
 }
 
@@ -66,7 +66,7 @@ func (p *pass) balancer(ctx context.Context, _ *network.Interface, o *owners.Own
 		return absent(err, noBalancer)
 	}
 	add(o, u)
-	if o.Leftover = p.ofKubernetes(ctx, owners.Balancer, u.Tags); o.Leftover == nil {
+	if o.Leftover = p.ofKubernetes(ctx, u.Tags); o.Leftover == nil {
 		return nil
 	}
 	out, err := once(p, "attributes "+u.ID, func() (*elbv2.DescribeLoadBalancerAttributesOutput, error) {
@@ -82,12 +82,12 @@ func (p *pass) balancer(ctx context.Context, _ *network.Interface, o *owners.Own
 }
 
 // ofKubernetes returns the cluster whose controller made a load balancer, if one did.
-func (p *pass) ofKubernetes(ctx context.Context, class owners.Class, tags network.Tags) *owners.Leftover {
+func (p *pass) ofKubernetes(ctx context.Context, tags network.Tags) *owners.Leftover {
 	cluster := tags.Controller()
 	if cluster == "" {
 		return nil
 	}
-	return &owners.Leftover{Class: class, Maker: p.ask(ctx, &network.Interface{}, owners.Owner{Kind: owners.Cluster, ID: cluster})}
+	return &owners.Leftover{Class: owners.KubernetesBalancer, Maker: p.ask(ctx, &network.Interface{}, owners.Owner{Kind: owners.Cluster, ID: cluster})}
 }
 
 // TagsOf returns the tags of load balancers or target groups, by ARN.

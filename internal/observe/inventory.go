@@ -36,7 +36,7 @@ type survey struct {
 }
 
 // Survey reads the inventory. A part that keeps failing is left out and noted in
-// Unseen: that hides blockers, and never makes anything look safe to remove.
+// Unseen: that hides blockers, but nothing live, which shows by its interfaces.
 func (s *Surveyor) Survey(ctx context.Context, targets []decide.Target) (decide.Inventory, error) {
 	if s.Unseen == nil {
 		s.failures, s.Unseen = map[string]int{}, map[string]error{}

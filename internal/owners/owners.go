@@ -137,9 +137,8 @@ type Class int
 // The classes.
 const (
 	GuardDutyEndpoint Class = iota + 1
-	ClassicBalancer         // made by Kubernetes
-	Balancer                // the same, of the newer types
-	SageMakerHome           // a mount target of a domain's home file system
+	KubernetesBalancer
+	SageMakerHome // a mount target of a domain's home file system
 )
 
 // Leftover is an owner that something else made and may have left behind.

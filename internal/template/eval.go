@@ -3,6 +3,9 @@ package template
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
 )
 
 // evaluator works out conditions and policies. Its results are a string, a
@@ -26,8 +29,10 @@ func (e evaluator) value(value any) any {
 	switch v := value.(type) {
 	case string:
 		return v
-	case bool, float64:
-		return fmt.Sprint(v)
+	case bool:
+		return strconv.FormatBool(v)
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64)
 	case map[string]any:
 		for function, arg := range v {
 			if len(v) == 1 {
@@ -67,7 +72,7 @@ func (e evaluator) call(function string, arg any) any {
 		}
 	case !known:
 	case function == "Fn::Equals" && len(args) == 2:
-		return args[0] == args[1]
+		return equal(fmt.Sprint(args[0]), fmt.Sprint(args[1]))
 	case function == "Fn::Not" && len(args) == 1:
 		return args[0] == false
 	case function == "Fn::FindInMap" && len(args) == 3:
@@ -80,4 +85,30 @@ func (e evaluator) call(function string, arg any) any {
 		}
 	}
 	return nil
+}
+
+// equal is nil where CloudFormation may have compared something else than is
+// seen here: its YAML reads True, yes and 1.0 as true and 1, and its API gives
+// back every character beyond ASCII as a question mark.
+func equal(a, b string) any {
+	switch {
+	case strings.ContainsAny(a, "?"+lost) && strings.ContainsAny(b, "?"+lost):
+		return nil
+	case a != b && (meaning(a) == meaning(b) || strings.ContainsAny(a+b, "?"+lost) && utf8.RuneCountInString(a) == utf8.RuneCountInString(b)):
+		return nil
+	}
+	return a == b
+}
+
+func meaning(s string) any {
+	switch strings.ToLower(s) {
+	case "true", "yes", "on":
+		return true
+	case "false", "no", "off":
+		return false
+	}
+	if n, err := strconv.ParseFloat(s, 64); err == nil {
+		return n
+	}
+	return s
 }

@@ -87,6 +87,29 @@ func TestAPolicyThatCannotBeWorkedOutIsUnknown(t *testing.T) {
 	}
 }
 
+func TestAComparisonThatCloudFormationMayReadOtherwiseIsUnknown(t *testing.T) {
+	params := map[string]string{"Keep": "true", "Stage": "??", "Size": "1", "AWS::AccountId": "123456789012"}
+	for operands, want := range map[string]template.Policy{
+		`!Ref Keep, true`:   template.Retain,
+		`!Ref Keep, "no"`:   template.Delete,
+		`!Ref Keep, True`:   template.Unknown,
+		`!Ref Keep, yes`:    template.Unknown,
+		`!Ref Size, 1.0`:    template.Unknown,
+		`!Ref Stage, ??`:    template.Unknown, // as GetTemplate gives back two characters beyond ASCII
+		`!Ref Stage, "dev"`: template.Delete,
+	} {
+		parsed, err := template.Parse("Conditions: {K: !Equals ["+operands+"]}\nResources: {R: {DeletionPolicy: !If [K, Retain, Delete]}}", params)
+		if err != nil || parsed["R"].Policy != want {
+			t.Errorf("%s: got %v, %v; want %v", operands, parsed["R"].Policy, err, want)
+		}
+	}
+	parsed, err := template.Parse(`{"Conditions": {"K": {"Fn::Equals": [{"Ref": "AWS::AccountId"}, 123456789012]}},
+		"Resources": {"R": {"DeletionPolicy": {"Fn::If": ["K", "Retain", "Delete"]}}}}`, params)
+	if err != nil || parsed["R"].Policy != template.Retain {
+		t.Errorf("an account id as a number: got %v, %v", parsed["R"].Policy, err)
+	}
+}
+
 func allocated(f func()) uint64 {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -18,6 +18,9 @@ const (
 	maxDepth  = 200
 )
 
+// lost stands for a character that GetTemplate turned into a question mark, which YAML may take for syntax.
+const lost = "\uFFFD"
+
 var errTooComplex = errors.New("the template's YAML expands to more values than any stack can have")
 
 func decodeYAML(body string) (any, error) {
@@ -25,7 +28,11 @@ func decodeYAML(body string) (any, error) {
 		return nil, errTooComplex
 	}
 	var root yaml.Node
-	if err := yaml.Unmarshal([]byte(body), &root); err != nil {
+	err := yaml.Unmarshal([]byte(body), &root)
+	if err != nil && strings.Contains(body, "?") {
+		err = yaml.Unmarshal([]byte(strings.ReplaceAll(body, "?", lost)), &root)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the template is neither JSON nor YAML: %w", err)
 	}
 	if len(root.Content) == 0 {

@@ -45,7 +45,7 @@ func TestAVPCThatSurvivesSurvivesWhole(t *testing.T) {
 		"with GuardDuty's endpoint, when the sweeper sees only one subnet": func(s *scene) {
 			s.ownNetwork(build.Stack{"Kept": build.Subnet("Vpc").Retained(), "Sweep": build.Sweeper("Subnet")})
 			s.Add(spec{Kind: awssim.Instance, Subnets: []string{s.id("Kept")}})
-			s.fails(s.AddGuardDuty(s.subnet).ID, "not among the sweeper's targets")
+			s.fails(s.AddGuardDuty(s.subnet).ID, "a VPC that stays")
 			s.wroteNothing()
 		},
 	})
