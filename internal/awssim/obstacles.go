@@ -48,6 +48,9 @@ func (w *World) Obstacles(targets ...string) []Obstacle {
 		for _, id := range w.blockers(target) {
 			e := w.enis[id]
 			throughVPC := e != nil && (target == e.VPC || !slices.Contains(targets, target))
+			if o := w.owners[id]; o != nil && len(o.spec.Subnets) > 0 {
+				continue // an endpoint's ENIs stand for it
+			}
 			if seen[id] || throughVPC && !w.going(e.Subnet) {
 				continue
 			}

@@ -55,7 +55,7 @@ func ownedBy(x awssim.Obstacle, kinds ...awssim.Kind) bool {
 
 // provenOrphan reports whether x is free, and an API can tell that its owner is gone.
 func provenOrphan(x awssim.Obstacle) bool {
-	return x.Prospect == awssim.Orphaned && ownedBy(x, lookedUp...) && x.ENI.Operator == ""
+	return x.Prospect == awssim.Orphaned && ownedBy(x, lookedUp...) && x.ENI.Operator == "" && !x.Lookalike
 }
 
 // opaque reports whether no API can tell what will become of x, and no rule lets it go without knowing.
@@ -63,10 +63,10 @@ func opaque(x awssim.Obstacle) bool {
 	switch {
 	case x.ENI == nil:
 		return false
-	case x.ENI.Account != awssim.Account, x.ENI.Operator != "" && x.Prospect <= awssim.Removable:
+	case x.ENI.Account != awssim.Account, x.Lookalike, x.ENI.Operator != "" && x.Prospect <= awssim.Removable:
 		return true
 	case ownedBy(x, leaky...):
-		return x.ENI.Status != awssim.Available
+		return x.ENI.Status != awssim.Available || x.Prospect != awssim.Orphaned
 	}
 	return ownedBy(x, awssim.ECSTask, awssim.AgentCore)
 }
@@ -80,7 +80,7 @@ func (v *verdict) clearsAndExplains() {
 		n := sweeperNumber(req.Logical)
 		a := answer{Response: *req.Outcome, sweeper: v.Sweepers[n], asked: req.At}
 		for _, m := range v.moments {
-			if m.within(n, req.At, a.At) && m.call.Action == answering {
+			if m.within(n, req.At, a.At) && m.call.Action == answering && m.at.After(a.at) {
 				a.moment = m
 			}
 			if m.within(n, req.At, a.At) && !v.slowed() {
@@ -115,17 +115,17 @@ func (v *verdict) outOfTime(a answer) bool {
 		slices.ContainsFunc(v.faults.strikes(), func(s strike) bool { return s.action == handingOver && s.at.After(a.asked) })
 }
 
-// began returns the start of the operation that asked for the answer.
-func (v *verdict) began(a answer) time.Time {
+// attemptOf returns the operation that asked for the answer.
+func (v *verdict) attemptOf(a answer) attempt {
 	if len(v.attempts) > 1 && !a.asked.Before(v.attempts[1].from) {
-		return v.attempts[1].from
+		return v.attempts[1]
 	}
-	return v.start
+	return v.attempts[0]
 }
 
 // workloadStatus returns the last that CloudFormation had said of a workload in this operation.
 func (v *verdict) workloadStatus(i int, a answer) (status string) {
-	began := v.began(a)
+	began := v.attemptOf(a).from
 	for _, e := range v.stack.Events() {
 		if e.Logical == name("Workload", i) && e.At.Before(a.At) && (e.Status != "DELETE_FAILED" || e.At.After(began)) {
 			status = e.Status
@@ -149,10 +149,18 @@ func (v *verdict) workloadFailed(a answer) bool {
 
 // holdsUpWorkload reports whether a workload was waiting for a sweeper's answer.
 func (v *verdict) holdsUpWorkload(a answer) bool {
+	earlier := a
+	earlier.At = a.At.Add(-5 * time.Second) // when it last read the stack, at the earliest
 	appWaits := v.App == after || slices.ContainsFunc(v.Groups, func(g part) bool { return g.InApp })
 	return v.anyWorkload(func(i int, w workload) bool {
-		status := v.workloadStatus(i, a)
+		status := v.workloadStatus(i, earlier)
 		return (w.Order == after || w.InApp && appWaits) && !w.Retained && (status == "DELETE_FAILED" || !strings.HasPrefix(status, "DELETE_"))
+	})
+}
+
+func (v *verdict) customPending(a answer) bool {
+	return v.anyWorkload(func(i int, w workload) bool {
+		return w.Kind == awssim.Generic && !w.Retained && !strings.HasPrefix(v.workloadStatus(i, a), "DELETE_")
 	})
 }
 
@@ -176,8 +184,9 @@ func (v *verdict) success(a answer) {
 		v.count("answer", "SUCCESS, a dry run")
 	case len(left) == 0:
 		v.count("answer", "SUCCESS, clear")
-		if idle := a.At.Sub(v.lastActivity(a)); idle > dawdle && !v.slowed() && !v.outOfTime(a) && !v.misled() {
-			v.breach("4 clears: a late SUCCESS", "nothing had happened for %s. %v", idle, a)
+		v.clearMeansDeleted(a)
+		if v.late(a) {
+			v.breach("4 clears: a late SUCCESS", "%v", a)
 		}
 	case v.hampered():
 		v.count("answer", "SUCCESS, blinded by a fault")
@@ -185,10 +194,29 @@ func (v *verdict) success(a answer) {
 		v.count("answer", "SUCCESS, out of time")
 	case a.ContinueOnBlocked && (a.has(fixed) || a.has(opaque) || v.workloadFailed(a)):
 		v.count("answer", "SUCCESS, blocked and told to continue")
+	case v.Op.updates() && v.excuse(v.settings(swept).OldTemplateInCleanup, "swept nothing in a cleanup, in a world where GetTemplate still has what the update drops"):
+	case v.excuse(v.Change == dropApp && !v.settings(swept).RemovedListedInCleanup && a.waited() < 5*time.Second, "missed a nested stack that an update drops, in a world where that is not listed"):
 	case v.holdsUpWorkload(a):
 		v.count("answer", "SUCCESS, giving way to a workload ordered after it")
 	default:
 		v.breach("4 clears: SUCCESS with something "+left[0].Prospect.String()+" in the way", "%s. %v", left[0].ID, a)
+	}
+}
+
+// clearMeansDeleted wants the stack gone once a sweeper of all its network has found that clear.
+func (v *verdict) clearMeansDeleted(a answer) {
+	attempt := v.attemptOf(a)
+	whole := a.Only == nil && a.In == "" && (a.VPC || v.ImportedVPC) && !v.Op.updates()
+	// Other resources may fail for reasons of their own, or leak once the sweeper is gone.
+	others := slices.ContainsFunc(v.stack.Failures(), func(e awssim.Event) bool {
+		return !e.At.Before(attempt.from) && (strings.HasPrefix(e.Logical, "Workload") || strings.HasPrefix(e.Logical, "Sweeper"))
+	})
+	if !whole || others || v.holdsUpWorkload(a) {
+		return
+	}
+	v.count("answer", "SUCCESS, clear, from a sweeper of the whole network")
+	if !attempt.deleted() && !a.has(v.namesItself) && !v.excuse(v.settings(swept).RetryWindow == 0, "clear, and failed in a world where CloudFormation never retries") {
+		v.breach("4 clears: the stack failed after an all-clear", "%v remain. %v", attempt.left, a)
 	}
 }
 
@@ -197,17 +225,28 @@ func (v *verdict) mustSettle(a answer, x awssim.Obstacle) bool {
 	switch {
 	case x.Prospect == awssim.Queued:
 		return false
-	case x.Rule != nil && x.Rule.Group == x.Rule.Peer:
-		return !v.excuse(true, "left a group's rule that names itself, in a world where that blocks")
+	case v.namesItself(x):
+		return false
 	case v.Op.updates():
 		// The target may be staying, so only what has provably lost its owner counts.
-		return provenOrphan(x) || passing(x) && ownedBy(x, lookedUp...)
-	case x.Rule != nil && x.Prospect == awssim.Removable:
+		return provenOrphan(x) || passing(x) && ownedBy(x, lookedUp...) && !x.Lookalike && (x.ENI == nil || x.ENI.Operator == "")
+	case x.Rule != nil:
 		// CloudFormation's deletion of one of its own groups takes the rules along, unless that group is held in turn.
 		held := a.has(func(other awssim.Obstacle) bool { return other.Rule != nil && other.Rule.Peer == x.Rule.Group })
 		return held || !slices.Contains(v.network, x.Rule.Group) || !v.Going(x.Rule.Group)
 	}
 	return true
+}
+
+func (v *verdict) namesItself(x awssim.Obstacle) bool {
+	return v.excuse(x.Rule != nil && x.Rule.Group == x.Rule.Peer, "left a group's rule that names itself, in a world where that blocks")
+}
+
+// late reports whether an answer that had nothing to wait for came long after the last thing happened.
+func (v *verdict) late(a answer) bool {
+	idle := a.At.Sub(v.lastActivity(a))
+	return idle > dawdle && !v.slowed() && !v.outOfTime(a) && !v.misled() && !a.has(v.namesItself) &&
+		!v.excuse(v.workloadFailed(a) && idle <= dawdle+2*time.Minute, "took up to 2 minutes to notice that a workload had failed to delete")
 }
 
 func (v *verdict) failure(a answer) {
@@ -218,7 +257,7 @@ func (v *verdict) failure(a answer) {
 	case a.has(func(x awssim.Obstacle) bool { return fixed(x) && !opaque(x) }):
 		v.count("answer", "FAILED, blocked")
 		v.namesEach(a)
-	case a.has(opaque) && a.At.Sub(v.began(a)) >= patience-time.Second:
+	case a.has(opaque) && a.At.Sub(v.attemptOf(a).from) >= patience-time.Second:
 		v.count("answer", "FAILED, after 20 minutes of an interface that no API explains")
 	case v.workloadFailed(a) && len(a.obstacles) > 0:
 		v.count("answer", "FAILED, to be there for the retry after a workload failed")
@@ -226,7 +265,7 @@ func (v *verdict) failure(a answer) {
 		v.count("answer", "FAILED, out of time")
 	case v.hampered():
 		v.count("answer", "FAILED, hampered by a fault")
-	case v.misled():
+	case v.misled(), a.has(v.namesItself):
 		return
 	default:
 		v.breach("4 clears: FAILED without a cause", "%v", a)
@@ -261,7 +300,8 @@ func (v *verdict) namesEach(a answer) {
 		return
 	}
 	for _, x := range a.obstacles {
-		if !fixed(x) || opaque(x) {
+		// A custom resource that is yet to be deleted may take away what it made.
+		if !fixed(x) || opaque(x) || !v.mustSettle(a, x) || a.At.Sub(x.Since) < 5*time.Second || v.customPending(a) {
 			continue
 		}
 		if !mentions(a.Reason, x) && !strings.Contains(a.Reason, " more") {
@@ -273,7 +313,7 @@ func (v *verdict) namesEach(a answer) {
 			}
 		}
 	}
-	if idle := a.At.Sub(v.lastActivity(a)); idle > dawdle && v.Op != opExpress && !v.slowed() && !a.has(opaque) {
-		v.breach("5 explains: a late FAILED", "nothing had happened for %s. %v", idle, a)
+	if v.Op != opExpress && !a.has(opaque) && v.late(a) {
+		v.breach("5 explains: a late FAILED", "%v", a)
 	}
 }

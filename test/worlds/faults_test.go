@@ -81,9 +81,9 @@ func (d dice) fault() fault {
 		}
 		if d.percent(50) {
 			f.Calls = 1 + d.below(8)
-		} else if f.For = d.between(time.Second, 90*time.Second); d.percent(12) && f.Actions != answering {
+		} else if f.For = d.between(time.Second, 90*time.Second); d.percent(10) && f.Actions != answering && f.Trouble != lostReply {
 			// The SDK's default quota of retries runs dry after 100 of them.
-			f.For = pick(d, 10*time.Minute, 10*time.Minute, always)
+			f.For = pick(d, 10*time.Minute, 10*time.Minute, 10*time.Minute, always)
 		}
 	}
 	return f

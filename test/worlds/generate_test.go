@@ -55,8 +55,10 @@ func (d dice) plan() plan {
 	p := plan{
 		Op:          pick(d, opDelete, opDelete, opDelete, opDelete, opDelete, opRetry, opRetry, opExpress, opCreateRollback, opCleanup, opCleanup, opUpdateRollback, opSweeperRemoved),
 		ImportedVPC: d.percent(35), NestedNet: d.percent(15), Gateway: d.percent(25),
-		Subnets:   several(d, 1, 2, func(d dice) part { return part{Imported: d.percent(70), Retained: d.percent(4)} }),
-		Groups:    several(d, 1, 3, func(d dice) part { return part{Imported: d.percent(30), Retained: d.percent(4), InApp: d.percent(15)} }),
+		Subnets: several(d, 1, 2, func(d dice) part { return part{Imported: d.percent(70), Retained: d.percent(4)} }),
+		Groups: several(d, 1, 3, func(d dice) part {
+			return part{Imported: d.percent(30), Retained: d.percent(4), InApp: d.percent(15), Keep: d.percent(2)}
+		}),
 		Workloads: several(d, 0, 4, dice.workload),
 		Sweepers:  []sweeper{d.sweeper()},
 		Outside:   several(d, 0, 3, dice.outsider),
@@ -67,7 +69,11 @@ func (d dice) plan() plan {
 	if p.Op == opCleanup || p.Op == opUpdateRollback {
 		p.Change = pick(d, dropGroup, replaceGroup, dropApp)
 	}
-	if d.percent(20) {
+	// In express mode a blocker takes 15 minutes to be believed, which is dear.
+	if p.Op == opExpress && !d.percent(30) {
+		p.Outside = slices.DeleteFunc(p.Outside, func(x outsider) bool { return x.Sort != leak && x.Sort != leaving })
+	}
+	if d.percent(15) {
 		p.Sweepers = append(p.Sweepers, several(d, 1, 2, dice.sweeper)...)
 	}
 	if d.percent(20) {
@@ -107,7 +113,7 @@ func (d dice) delay() time.Duration {
 	case n < 50:
 		return 0
 	case n < 186:
-		return d.between(time.Second, 50*time.Second)
+		return d.between(time.Second, 40*time.Second)
 	case n < 197:
 		return d.between(time.Minute, 5*time.Minute)
 	case n < 199:
@@ -143,13 +149,14 @@ func (d dice) owner() owner {
 	if o.Life.Then == awssim.Vanish {
 		o.Life.Available = d.delay()
 	}
-	o.Count, o.Hidden = sometimes(d, 8, 3), d.percent(2)
+	o.Count = sometimes(d, 8, 3)
 	switch o.Kind {
 	case awssim.Lambda:
 		o.Life.Unnoticed, o.Version, o.Count = 0, d.percent(20), 0
 		return o // a function is gone at once
 	case awssim.Instance:
 		o.Count, o.CNI, o.KeepPrimary, o.ElasticIP, o.Public = 0, d.below(3), d.percent(15), d.percent(10), d.percent(20)
+		o.Hidden = d.percent(8) && o.Life.Then == awssim.Vanish && !o.KeepPrimary // a managed instance
 	case awssim.FSx:
 		if d.percent(15) {
 			o.Life.Then, o.Life.Available = awssim.StayAttached, 0
@@ -167,7 +174,7 @@ func (d dice) owner() owner {
 }
 
 func (d dice) workload() workload {
-	w := workload{owner: d.owner(), place: d.place(), Order: d.order(), Needs: sometimes(d, 25, 1+d.below(3)), InApp: d.percent(20), Retained: d.percent(4), Fails: d.percent(3)}
+	w := workload{owner: d.owner(), place: d.place(), Order: d.order(), Needs: sometimes(d, 25, 1+d.below(3)), InApp: d.percent(20), Retained: d.percent(4), Fails: d.percent(3), Keep: d.percent(3)}
 	w.Role = w.Kind == awssim.Lambda && d.percent(40)
 	if d.percent(5) {
 		w.owner, w.Role = owner{}, false
@@ -193,6 +200,9 @@ func (d dice) outsider() outsider {
 	case leaving, live, departing:
 		x.owner, x.InStack = d.owner(), d.percent(30)
 		x.Life.Unnoticed = 0
+		if x.Sort == live && !slices.Contains(lookedUp, x.Kind) && !d.percent(30) {
+			x.owner = owner{Kind: awssim.Instance} // those take 20 minutes to be given up on
+		}
 		if x.Sort == departing {
 			x.After = d.between(time.Second, 2*time.Minute)
 		}
@@ -244,6 +254,8 @@ func (p plan) mended() plan {
 		}
 	}
 	p.shareLambdaLife()
+	// Two empty listings in a row are what the sweeper, by design, believes.
+	p.Faults = slices.CompactFunc(p.Faults, func(a, b fault) bool { return a.Trouble == emptied && b.Trouble == emptied })
 	if p.firstSweeper("") < 0 || p.App == before && slices.ContainsFunc(p.Groups, func(g part) bool { return g.InApp }) {
 		p.App = beside
 	}

@@ -73,7 +73,7 @@ const (
 func (o order) rank() int { return map[order]int{after: -1, before: 1}[o] }
 
 // part is a subnet or a group.
-type part struct{ Imported, Retained, InApp bool }
+type part struct{ Imported, Retained, InApp, Keep bool }
 
 type rule struct{ Group, Peer int }
 
@@ -92,10 +92,10 @@ type owner struct {
 type workload struct {
 	owner // without a Kind, an interface that the template declares
 	place
-	Order                  order
-	Needs                  int // 1 for the first workload, and so on; 0 for none
-	InApp, Retained, Fails bool
-	Role                   bool // a function's role is deleted straight after it
+	Order                        order
+	Needs                        int // 1 for the first workload, and so on; 0 for none
+	InApp, Retained, Fails, Keep bool
+	Role                         bool // a function's role is deleted straight after it
 }
 
 type sweeper struct {

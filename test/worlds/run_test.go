@@ -126,6 +126,7 @@ func play(p plan, m mode) *run {
 	}
 
 	if !r.attempt(begin) && p.Op == opRetry {
+		time.Sleep(time.Minute)
 		r.mend()
 		time.Sleep(time.Minute)
 		r.attempt(begin)

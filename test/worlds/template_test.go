@@ -152,7 +152,11 @@ func (d drafts) network() {
 	for i, g := range d.Groups {
 		description := fmt.Sprint("Replaced: ", i == 0 && d.changed && d.Change == replaceGroup)
 		d.add(d.groups[i], func(vpc ...string) build.Resource {
-			return retained(build.Group(vpc[0]).With("GroupDescription", description), g.Retained)
+			r := build.Group(vpc[0]).With("GroupDescription", description)
+			if g.Keep {
+				r = r.Tagged(awssim.KeepTag, "true")
+			}
+			return retained(r, g.Retained)
 		}, d.vpc)
 	}
 	if d.Gateway {
@@ -205,6 +209,7 @@ func (d drafts) workload(i int, w workload) {
 	}
 	d.add(pathOf(w.stack(), logical), func(refs ...string) build.Resource {
 		r, spec := build.ENI(refs...), w.spec()
+		spec.Name = name("workload", i)
 		if i == slices.IndexFunc(d.Workloads, func(w workload) bool { return w.Kind == awssim.EKS }) {
 			spec.Name = cluster
 		}
@@ -217,6 +222,9 @@ func (d drafts) workload(i int, w workload) {
 			behaviour.FailDeletes = 1
 		}
 		r = r.Behaves(behaviour)
+		if w.Keep {
+			r = r.Tagged(awssim.KeepTag, "true")
+		}
 		if w.Role {
 			stack[name("Role", i)], r = retained(build.Role(), w.Retained), r.With("Role", build.Ref(name("Role", i)+".Arn"))
 		}

@@ -1,0 +1,64 @@
+package worlds
+
+import (
+	"testing"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/awssim"
+)
+
+// simple completes a plan: by default one subnet, one group and one sweeper of them and their VPC.
+func simple(p plan) plan {
+	if p.Op == "" {
+		p.Op = opDelete
+	}
+	if p.Subnets == nil {
+		p.Subnets = []part{{}}
+	}
+	if p.Groups == nil {
+		p.Groups = []part{{}}
+	}
+	if p.Sweepers == nil {
+		p.Sweepers = []sweeper{{VPC: true}}
+	}
+	return p
+}
+
+// here is the first subnet and group.
+var here = place{Subnets: []int{0}, Groups: []int{0}}
+
+// found holds worlds, shrunk, in which a promise was once broken.
+var found = map[string]plan{
+	"a stale root status while a nested stack is being deleted": {
+		Variants: []string{"stale-status"}, Sweepers: []sweeper{{In: "App", VPC: true}},
+		Outside: []outsider{{Sort: leak, owner: owner{Kind: awssim.Lambda}, place: here}},
+	},
+	"mount targets in a subnet that is only assumed to go": {
+		ImportedVPC: true, Subnets: []part{{Imported: true}}, Sweepers: []sweeper{{AssumeDeleted: true}},
+		AlsoDelete: []string{"SageMakerMountTargets"}, Outside: []outsider{{Sort: studioHome, place: here}},
+	},
+	"the spare of a live workload that is ordered after the sweeper": {
+		Workloads: []workload{{owner: owner{Kind: awssim.Generic, Spares: 1}, place: here, Order: after}},
+	},
+	"a kept rule in a group that the stack deletes": {
+		Groups: []part{{}, {}}, Outside: []outsider{{Sort: strayRule, place: place{Subnets: []int{0}, Groups: []int{0, 1}}, Keep: true}},
+	},
+	"a kept workload that the stack deletes after the sweeper": {
+		Workloads: []workload{{owner: owner{Kind: awssim.FSx}, place: here, Order: after, Keep: true}},
+	},
+	"an outage that ends while the sweeper waits": {
+		Workloads: []workload{{owner: owner{Kind: awssim.FSx, Life: awssim.Life{Deleting: 2 * time.Minute}}, place: here}},
+		Outside:   []outsider{{Sort: strayGroup, place: here}},
+		Faults:    []fault{{Trouble: broken, Actions: "ec2:*", For: 80 * time.Second}},
+	},
+}
+
+func TestWorldsThatOnceFailed(t *testing.T) {
+	for name, p := range found {
+		t.Run(name, func(t *testing.T) {
+			if v := judge(t, simple(p)); len(v.breaches) > 0 {
+				t.Errorf("BROKEN: promise %s\n%s", v.breaches[0].rule, v.explain(v.breaches[0].rule))
+			}
+		})
+	}
+}
