@@ -42,8 +42,11 @@ func peak(enis int) (mb float64, err error) {
 
 	// The figure counts only if the function saw every interface and got to work.
 	var r report.Report
-	invocations := w.Invocations()
-	last := invocations[len(invocations)-1]
+	var last awssim.Invocation
+	for ; last.End.IsZero(); time.Sleep(100 * time.Millisecond) { // it returns a moment after it has answered
+		invocations := w.Invocations()
+		last = invocations[len(invocations)-1]
+	}
 	if err := json.Unmarshal(last.Result, &r); err != nil || len(r.Actions) == 0 || len(r.Blockers)+len(r.Actions)+r.Omitted < enis {
 		return 0, fmt.Errorf("%d interfaces: %d blockers, %d actions, %d omitted: %s %v %v", enis, len(r.Blockers), len(r.Actions), r.Omitted, r.Message, last.Err, err)
 	}
@@ -69,6 +72,7 @@ func start() ([]row, error) {
 	w := newWorld(awssim.Defaults())
 	defer w.close()
 	var ms []float64
+	var cpu time.Duration // tells a busy machine from a slow start
 	for range runs {
 		p, err := startProcess(w.server.URL)
 		if err != nil {
@@ -76,6 +80,7 @@ func start() ([]row, error) {
 		}
 		p.stop()
 		ms = append(ms, p.startup.Seconds()*1000)
+		cpu += (p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()) / runs
 	}
 	slices.Sort(ms)
 	info, err := os.Stat(*zip)
@@ -84,7 +89,7 @@ func start() ([]row, error) {
 	}
 	return []row{
 		{"Process start to its first request for an event (not a Lambda cold start)", "under 50 ms",
-			fmt.Sprintf("median %.0f ms, worst %.0f ms of %d runs", ms[runs/2], ms[runs-1], runs), ms[runs/2] < 50},
+			fmt.Sprintf("median %.0f ms, worst %.0f ms of %d runs; mean CPU time %d ms", ms[runs/2], ms[runs-1], runs, cpu.Milliseconds()), ms[runs/2] < 50},
 		{"The function's zip", "under 8 MB", fmt.Sprintf("%.1f MB", float64(info.Size())/1e6), info.Size() < 8e6},
 	}, nil
 }

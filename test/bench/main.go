@@ -68,7 +68,7 @@ var speedRow = regexp.MustCompile(`(?m)row: (.+) \| (.+) \| (.+) \| (met|missed)
 
 // virtual runs test/speed, which must be a test because testing/synctest needs one.
 func virtual() (rows []row, err error) {
-	out, err := exec.Command("go", "test", "-count=1", "-v", "./test/speed").CombinedOutput()
+	out, err := exec.Command("go", "test", "-count=1", "-v", "./test/speed", "-measure").CombinedOutput()
 	for _, m := range speedRow.FindAllStringSubmatch(string(out), -1) {
 		rows = append(rows, row{m[1] + " (virtual time)", m[2], m[3], m[4] == "met"})
 	}
