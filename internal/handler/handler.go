@@ -57,7 +57,9 @@ func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 		inv.log, inv.functionARN = h.log.With("invocation", lc.AwsRequestID), lc.InvokedFunctionArn
 	}
 	var event props.Raw
-	if json.Unmarshal(payload, &event) != nil || event == nil {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(payload, &event)); ok {
+		return nil, fmt.Errorf("the event is not JSON: %w, at byte %d", syntax, syntax.Offset)
+	} else if event == nil {
 		return nil, errors.New("the event is not valid; expected a JSON object: a CloudFormation request, or properties such as SecurityGroupIds")
 	}
 	var rep report.Report

@@ -108,6 +108,14 @@ func TestAMalformedRequestFailsACreateAndNeverADelete(t *testing.T) {
 	}
 }
 
+func TestAnEventThatIsNoJSONObjectIsRefusedWithTheCause(t *testing.T) {
+	for event, want := range map[string]string{`{"Apply":true,}`: "invalid character '}'", `[]`: "expected a JSON object", `null`: "expected a JSON object"} {
+		if _, err := handler.New(handler.Options{}).Invoke(t.Context(), []byte(event)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", event, err, want)
+		}
+	}
+}
+
 // The event is as the first release wrote it. One may be in flight during an upgrade.
 func TestAHandOverOfVersion1KeepsItsDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // virtual time starts on 2000-01-01
