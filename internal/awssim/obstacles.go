@@ -120,7 +120,7 @@ func (w *World) eniObstacle(e *eni) Obstacle {
 		}
 	}
 	switch {
-	case w.protected(e.ID, e.Account, e.Tags) != "":
+	case w.protected(e.ID, e.Account, e.Tags) != "" && !w.doomed(e.ID):
 		x.Prospect, x.Owners = Fixed, nil
 	case x.Prospect != 0:
 	case w.doomed(e.ID):

@@ -42,11 +42,17 @@ type decider struct {
 	givingWay bool
 	// inTheWay holds the live owners found to stay so far.
 	inTheWay map[string]claim
+	// probed holds the owners that have an interface to detach; detached says that a detach has worked.
+	probed   map[string]bool
+	detached bool
 }
 
 // Decide gives every blocker in the snapshot a verdict.
 func Decide(req Request, snap Snapshot, mem Memory) Decision {
-	d := &decider{Snapshot: snap, req: req, mem: mem, depths: map[string]Depth{}, groups: map[string]network.Group{}, inTheWay: map[string]claim{}}
+	d := &decider{Snapshot: snap, req: req, mem: mem, depths: map[string]Depth{}, groups: map[string]network.Group{}, inTheWay: map[string]claim{}, probed: map[string]bool{}}
+	for key, attempt := range mem.Attempts {
+		d.detached = d.detached || key.Op == DetachInterface && attempt.Result == report.Done
+	}
 	for _, t := range snap.Targets {
 		d.depths[t.ID] = t.Depth
 	}

@@ -66,12 +66,22 @@ func (d *decider) orphan(f Finding, e *network.Interface, o owners.Owner) Findin
 	switch {
 	case e.Available():
 		return f.write(report.Delete, reason, Action{Key: Key{DeleteInterface, e.ID}, Interface: e})
-	case e.Attachment.Detachable() && d.lasted("abandoned "+e.Attachment.ID, detachAfter):
+	case e.Attachment.Detachable() && d.lasted("abandoned "+e.Attachment.ID, detachAfter) && d.worthDetaching(o):
 		return f.write(report.Detach, reason+", and still attached", Action{Key: Key{DetachInterface, e.ID}, Interface: e})
 	}
 	f = f.wait(reason + ", and AWS has not released it yet")
 	f.Fix = "wait until it is released, which can take an hour; if it lasts a day, ask AWS Support to remove it"
 	return f
+}
+
+// worthDetaching lets one interface of each owner go first. Most services refuse
+// a detach, and an owner may have hundreds of interfaces.
+func (d *decider) worthDetaching(o owners.Owner) bool {
+	if key := o.Kind.Name + " " + o.ID; !d.probed[key] {
+		d.probed[key] = true
+		return true
+	}
+	return d.detached
 }
 
 // unknown judges an interface whose owner has not been shown to exist or to be gone.

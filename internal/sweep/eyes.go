@@ -55,6 +55,9 @@ type eyes struct {
 
 	firstSaw, lastSaw, listed, surveyed, stackRead time.Time
 	lastErr                                        error
+	// surveyTook lets a survey be made during a pause, ahead of a listing that is due at listAt.
+	surveyTook time.Duration
+	listAt     time.Time
 }
 
 func newEyes(aws *cloud.Clients, job *Job) *eyes {
@@ -95,11 +98,13 @@ func (e *eyes) look(ctx context.Context, want look) (saw look, fault error) {
 		return saw, nil
 	}
 	if want.survey {
+		began := time.Now()
 		inventory, err := e.surveyor.Survey(ctx, e.snap.Targets)
 		if saw.survey, fault = err == nil, cmp.Or(fault, err); saw.survey {
-			e.snap.Inventory, e.surveyed = inventory, time.Now()
+			e.snap.Inventory, e.surveyed, e.surveyTook = inventory, time.Now(), time.Since(began)
 		}
 	}
+	sleep(ctx, time.Until(e.listAt))
 	now := time.Now()
 	enis, err := e.interfaces.List(ctx, e.uncovered(), want.survey)
 	if err != nil {

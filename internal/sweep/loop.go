@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	minPause, maxPause = time.Second, 5 * time.Second
+	minPause, maxPause = time.Second, 4500 * time.Millisecond
 	throttledPause     = 30 * time.Second
 	// A plan is given this long to settle its look-ups.
 	planFor = time.Minute
@@ -218,10 +218,20 @@ func (l *loop) rest(ctx context.Context, fault error) {
 		// A moment that is nearly next is waited for whole, which saves a pass.
 		if until := time.Until(slices.MinFunc(due, time.Time.Compare)); until <= max(pause, decide.ConfirmAfter) {
 			pause = max(until, 100*time.Millisecond)
+			if l.needsNext().survey {
+				l.eyes.listAt = time.Now().Add(pause)
+				pause -= min(l.eyes.surveyTook, pause*3/4)
+			}
 		}
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
+	sleep(ctx, pause)
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	if d > 0 {
+		select {
+		case <-ctx.Done():
+		case <-time.After(d):
+		}
 	}
 }

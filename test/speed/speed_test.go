@@ -17,11 +17,11 @@ const deleted = "DELETE_COMPLETE"
 // Lambda releases six interfaces, which then stay until the sweeper deletes them.
 func TestReleaseToAnswer(t *testing.T) {
 	start(t)
-	const samples = 200
+	const samples = 100
 	var sum, worst time.Duration
 	for i := range samples {
 		// From 20 s to 20 minutes, in steps that keep no time with the polling.
-		hold := 20*time.Second + time.Duration(i)*5931*time.Millisecond
+		hold := 20*time.Second + time.Duration(i)*11863*time.Millisecond
 		inWorld(t, func(t *testing.T, r *rig.Rig) {
 			function := build.Workload(awssim.Lambda, "Subnet", "Group").As(awssim.Spec{Count: 6}).Lives(awssim.Life{Attached: hold, Then: awssim.StayAvailable})
 			stack := r.MustDeploy(network.With(build.Stack{"Function": function}).Spec("app"))

@@ -50,6 +50,9 @@ var chosen = map[string]plan{"crowded": crowded, "inhabited": inhabited, "self-c
 
 // inTurn judges each of the worlds under each of the faults that it is given.
 func inTurn(t *testing.T, worlds map[string]plan, faults func(healthy *verdict) []fault) *tally {
+	if racing() {
+		t.Skip("too slow under the race detector; the random worlds have the same faults")
+	}
 	var names []string
 	var all []plan
 	for _, name := range slices.Sorted(maps.Keys(worlds)) {

@@ -17,10 +17,23 @@ import (
 )
 
 var (
-	worlds = flag.Int("worlds", 500, "how many random worlds to run")
+	worlds = flag.Int("worlds", usualWorlds(), "how many random worlds to run")
 	first  = flag.Int("first", 1, "the number of the first of them")
 	replay = flag.Int("world", 0, "run only the world with this number, tell its story, and shrink it if it fails")
 )
+
+// racing reports whether the race detector is on, which makes a world ten times as dear.
+func racing() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+func usualWorlds() int {
+	if racing() {
+		return 100
+	}
+	return 500
+}
 
 func TestRandomTeardowns(t *testing.T) {
 	if *replay != 0 {
