@@ -54,8 +54,10 @@ func (t *Tree) Activity() Activity {
 	a := Activity{Last: t.Began, LastWork: t.Began}
 	for _, r := range t.Resources() {
 		patient := t.Sweeper(r) || slices.Contains(patientTypes, r.Type)
-		// A finished deletion always counts: it lets CloudFormation start the next.
-		if (!patient || r.Deleted()) && r.Updated.After(a.Last) {
+		// A finished deletion counts: it lets CloudFormation start the next. But in a cleanup
+		// only quiet makes a sweeper give way, and each must not start the others' wait again.
+		finished := r.Deleted() && (!t.Sweeper(r) || !t.Root().Status.CleaningUp())
+		if (!patient || finished) && r.Updated.After(a.Last) {
 			a.Last = r.Updated
 		}
 		if !patient && r.Updated.After(a.LastWork) {

@@ -196,6 +196,8 @@ func (v *verdict) success(a answer) {
 		v.count("answer", "SUCCESS, blocked and told to continue")
 	case v.Op.updates() && v.excuse(v.settings(swept).OldTemplateInCleanup, "swept nothing in a cleanup, in a world where GetTemplate still has what the update drops"):
 	case v.excuse(v.Change == dropApp && !v.settings(swept).RemovedListedInCleanup && a.waited() < 5*time.Second, "missed a nested stack that an update drops, in a world where that is not listed"):
+	case v.Op.updates() && v.workloadFailed(a):
+		v.count("answer", "SUCCESS, giving way to a cleanup's next attempt at a workload")
 	case v.holdsUpWorkload(a):
 		v.count("answer", "SUCCESS, giving way to a workload ordered after it")
 	default:
@@ -265,6 +267,8 @@ func (v *verdict) failure(a answer) {
 		v.count("answer", "FAILED, out of time")
 	case v.hampered():
 		v.count("answer", "FAILED, hampered by a fault")
+	case v.excuse(v.outsideChanges() && a.At.Sub(a.lastChange) < 3*time.Second, "FAILED for a blocker that somebody removed between the last read and the answer"):
+		return
 	case v.misled(), a.has(v.namesItself):
 		return
 	default:

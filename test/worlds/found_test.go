@@ -46,6 +46,11 @@ var found = map[string]plan{
 	"a kept workload that the stack deletes after the sweeper": {
 		Workloads: []workload{{owner: owner{Kind: awssim.FSx}, place: here, Order: after, Keep: true}},
 	},
+	"two sweepers of a cleanup that each start the other's wait for quiet again": {
+		Op: opUpdateRollback, Change: dropApp, ImportedVPC: true, Groups: []part{{InApp: true}},
+		Sweepers: []sweeper{{Only: &here}, {VPC: true}}, Latency: 100 * time.Millisecond,
+		Workloads: []workload{{owner: soon(awssim.Lambda, awssim.Vanish), place: here, InApp: true}},
+	},
 	"an outage that ends while the sweeper waits": {
 		Workloads: []workload{{owner: owner{Kind: awssim.FSx, Life: awssim.Life{Deleting: 2 * time.Minute}}, place: here}},
 		Outside:   []outsider{{Sort: strayGroup, place: here}},

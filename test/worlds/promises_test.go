@@ -87,7 +87,7 @@ func (v *verdict) noHarm() {
 		if w.Error == "" {
 			v.count("write", w.Action)
 		}
-		if w.Harm != "" {
+		if w.Harm != "" && !v.excuse(v.lostRace(w), "EC2 refused a write to an interface that had been attached since the read") {
 			v.breach("1 no harm: "+w.Action, "%v", w)
 		}
 		// EC2 has no conditional writes, so the last moment between read and write stays open.
@@ -117,6 +117,13 @@ func (v *verdict) noHarm() {
 			v.breach("1 no harm: a write in a target that stays", "%v", m.call)
 		}
 	}
+}
+
+// lostRace covers what the simulator cannot: with two callers, it takes one's new look for both.
+func (v *verdict) lostRace(w awssim.Write) bool {
+	return w.Error != "" && w.Action == "ec2:DeleteNetworkInterface" && slices.ContainsFunc(v.faults.strikes(), func(s strike) bool {
+		return s.Trouble == reattached && w.At.Sub(s.at).Abs() <= 3*time.Second
+	})
 }
 
 func (v *verdict) assumes(sweeper int) bool {
@@ -199,8 +206,7 @@ func (v *verdict) neverWorse(t *testing.T) {
 
 // worseByRight holds the exceptions to "never worse".
 func (v *verdict) worseByRight(with attempt) bool {
-	changed := v.struck(reattached) || slices.ContainsFunc(v.Outside, func(x outsider) bool { return x.Sort == departing })
-	return v.excuse(changed, "worse, but something outside the stack changed meanwhile") ||
+	return v.excuse(v.outsideChanges(), "worse, but something outside the stack changed meanwhile") ||
 		v.excuse(!with.deleted() && v.failedEarly(), "failed at a TimeoutSeconds shorter than CloudFormation's own patience") ||
 		v.misled() ||
 		// Both targets are swept at orphans depth: nothing tells the sweeper that they stay.
@@ -231,6 +237,10 @@ func (v *verdict) misled() bool {
 	s := v.settings(swept)
 	return v.excuse(hidden && !s.HiddenENIsBlock || egress && !s.EgressReferenceBlocks || gateway && !s.VPNGatewayBlocks,
 		"took a hidden interface, an egress rule or a gateway to block, in a world where it does not")
+}
+
+func (v *verdict) outsideChanges() bool {
+	return v.struck(reattached) || slices.ContainsFunc(v.Outside, func(x outsider) bool { return x.Sort == departing })
 }
 
 func (v *verdict) failedEarly() bool {
