@@ -91,12 +91,13 @@ func (s *session) signIn() string {
 }
 
 func (s *session) noCredentials(err error) error {
+	roleRefused := cloud.Denied(err) && strings.HasPrefix(cloud.Action(err), "sts:")
 	switch {
 	case s.signedInBy(aws.CredentialSourceIMDS): // the last place that the SDK looks
 		return errors.New(`no AWS credentials were found; pass --profile, or sign in with "aws login" or "aws configure"`)
 	case unreachable(err) != "":
 		return err
-	case s.signIn() != "" && !(cloud.Denied(err) && strings.HasPrefix(cloud.Action(err), "sts:")):
+	case s.signIn() != "" && !roleRefused:
 		return errors.New("the AWS sign-in has expired; run: " + s.signIn())
 	}
 	return fmt.Errorf("cannot get AWS credentials: %s; check the profile", cloud.Describe(err))

@@ -120,9 +120,12 @@ func (st *status) progress(r sweep.Result) {
 			return
 		}
 	}
-	if n := len(removable(r)); n > 0 {
+	switch n := len(removable(r)); {
+	case has(r, report.Block) && r.Stack.Status.Running():
+		st.set("Waiting to see whether the stack's deletion frees what is blocked")
+	case n > 0:
 		st.set(fmt.Sprintf("Removing %d %s", n, text.Plural(n, "blocker", "blockers")))
-	} else {
+	default:
 		st.set("Looking once more")
 	}
 }

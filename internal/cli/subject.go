@@ -67,11 +67,11 @@ func (s *subject) add(item string) error {
 		if err := s.locate(a.Region, a.AccountID); err != nil {
 			return err
 		}
-		switch parts := strings.Split(a.Resource, "/"); {
-		case a.Service == "ec2" && len(parts) == 2 && network.KindOf(strings.ToLower(parts[1])) != "":
-			name = parts[1]
-		case a.Service == "cloudformation" && parts[0] == "stack" && (len(parts) == 2 || len(parts) == 3 && (parts[2] == "*" || parts[2] == "")):
-			name = parts[1] // as IAM policies have it
+		// IAM policies name a stack without its last part. Such a name must not pass for an id.
+		kind, rest, _ := strings.Cut(strings.TrimRight(a.Resource, "/*"), "/")
+		isID := network.KindOf(strings.ToLower(rest)) != ""
+		if a.Service == "ec2" && isID || a.Service == "cloudformation" && kind == "stack" && !isID && rest != "" && !strings.Contains(rest, "/") {
+			name = rest
 		}
 	}
 	if id := strings.ToLower(name); network.KindOf(id) != "" {

@@ -54,6 +54,7 @@ func TestSubjectsThatAreRefused(t *testing.T) {
 		"shop warehouse":        "only one stack",
 		"arn:aws:s3:::a-bucket": "is not valid",
 
+		"arn:aws:cloudformation:us-east-1:123456789012:stack/" + vpc:          "is not valid",
 		"arn:aws:ec2:us-east-1:123456789012:instance/i-0123abcd":              "is not valid",
 		stackARN + " arn:aws:ec2:us-east-1:123456789012:vpc/" + vpc:           "two Regions",
 		stackARN + " arn:aws:ec2:eu-west-1:210987654321:vpc/" + vpc:           "two accounts",

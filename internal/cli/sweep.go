@@ -36,6 +36,8 @@ func (s *session) sweep(ctx context.Context) int {
 	sweeps, deletes := len(removable(plan)) > 0 || has(plan, report.Wait), s.deletes(plan)
 	if deletes {
 		s.showDeletion(talk, plan)
+	} else if s.retryDelete && plan.Stack.Status != "DELETE_COMPLETE" {
+		talk.say(plain, "This run will not delete the stack.")
 	}
 	if s.dryRun || !sweeps && !deletes {
 		s.showNext(talk, plan)
