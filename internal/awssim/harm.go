@@ -157,7 +157,7 @@ func judgeRevoke(w *World, _ *call, id string) string {
 		return "it belongs to account " + g.account
 	case w.disposable(g) && g.enis == 0:
 		return ""
-	case peer == nil || !peer.gone && !w.disposable(peer):
+	case peer == nil || !peer.gone && !w.disposable(peer) && !w.doomed(peer.id): // a stack deletes its group whatever the tags
 		return "it names nothing that is going"
 	case peer.enis > 0:
 		return "it still matches traffic of " + peer.id

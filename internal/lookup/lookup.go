@@ -127,6 +127,8 @@ func (a answer) holds(e *network.Interface, now time.Time) bool {
 		return false
 	case e.Available():
 		return !gone && now.Sub(a.at) < freeTTL // a deletion always follows a fresh answer
+	case a.owner.Leftover != nil && len(a.owner.Leftover.Maker.Users) > 0:
+		return now.Sub(a.at) < attachedTTL/3 // its maker's end changes the verdict, and not the interface
 	case a.owner.State == owners.Deleting:
 		return now.Sub(a.at) < attachedTTL/2 // its end starts the wait before a detach
 	case gone && a.owner.Kind.Lookup != owners.ByFunctions:

@@ -61,7 +61,7 @@ func provenOrphan(x awssim.Obstacle) bool {
 // opaque reports whether no API can tell what will become of x, and no rule lets it go without knowing.
 func opaque(x awssim.Obstacle) bool {
 	switch {
-	case x.ENI == nil:
+	case x.ENI == nil || x.ENI.Tags[awssim.KeepTag] != "":
 		return false
 	case x.ENI.Account != awssim.Account, x.Lookalike, x.ENI.Operator != "" && x.Prospect <= awssim.Removable:
 		return true
@@ -158,9 +158,12 @@ func (v *verdict) holdsUpWorkload(a answer) bool {
 	})
 }
 
-func (v *verdict) customPending(a answer) bool {
+// makerPending reports whether the stack has yet to delete something that could have made x: a
+// custom resource, or a cluster or service for an instance or a load balancer.
+func (v *verdict) makerPending(a answer, x awssim.Obstacle) bool {
 	return v.anyWorkload(func(i int, w workload) bool {
-		return w.Kind == awssim.Generic && !w.Retained && !strings.HasPrefix(v.workloadStatus(i, a), "DELETE_")
+		makes := w.Kind == awssim.Generic || (w.Kind == awssim.EKS || w.Kind == awssim.ECSTask) && (ownedBy(x, awssim.Instance) || ownedBy(x, balancers...))
+		return makes && !w.Retained && !strings.HasPrefix(v.workloadStatus(i, a), "DELETE_")
 	})
 }
 
@@ -285,7 +288,7 @@ func (v *verdict) failure(a answer) {
 		v.breach("5 explains: no real blocker is named", "%v", a)
 	}
 	for _, id := range eniID.FindAllString(a.Reason, -1) {
-		if !a.has(func(x awssim.Obstacle) bool { return x.ID == id }) && a.At.Sub(a.lastChange) > 5*time.Second {
+		if !a.has(func(x awssim.Obstacle) bool { return x.ID == id }) && a.At.Sub(a.lastChange) > 5*time.Second && (!v.ImportedVPC || !v.assumes(a.number)) {
 			v.breach("5 explains: an interface is blamed that is not in the way", "%s. %v", id, a)
 		}
 	}
@@ -304,8 +307,8 @@ func (v *verdict) namesEach(a answer) {
 		return
 	}
 	for _, x := range a.obstacles {
-		// A custom resource that is yet to be deleted may take away what it made.
-		if !fixed(x) || opaque(x) || !v.mustSettle(a, x) || a.At.Sub(x.Since) < 5*time.Second || v.customPending(a) {
+		// What is yet to be deleted may take away what it made.
+		if !fixed(x) || opaque(x) || !v.mustSettle(a, x) || a.At.Sub(x.Since) < 5*time.Second || v.makerPending(a, x) {
 			continue
 		}
 		if !mentions(a.Reason, x) && !strings.Contains(a.Reason, " more") {

@@ -51,6 +51,14 @@ var found = map[string]plan{
 		Sweepers: []sweeper{{Only: &here}, {VPC: true}}, Latency: 100 * time.Millisecond,
 		Workloads: []workload{{owner: soon(awssim.Lambda, awssim.Vanish), place: here, InApp: true}},
 	},
+	"a rule in a group that is only assumed to go, naming one of the stack's": {
+		ImportedVPC: true, Groups: []part{{}, {Imported: true}},
+		Sweepers: []sweeper{{Only: &place{Subnets: []int{0}, Groups: []int{1}}, VPC: true}},
+		Outside:  []outsider{{Sort: strayRule, place: place{Subnets: []int{0}, Groups: []int{1, 0}}}},
+	},
+	"mount targets whose domain has just gone": {
+		Workloads: []workload{{owner: owner{Kind: awssim.SageMakerDomain, Life: awssim.Life{Deleting: time.Second}}, place: here}},
+	},
 	"an outage that ends while the sweeper waits": {
 		Workloads: []workload{{owner: owner{Kind: awssim.FSx, Life: awssim.Life{Deleting: 2 * time.Minute}}, place: here}},
 		Outside:   []outsider{{Sort: strayGroup, place: here}},

@@ -197,6 +197,11 @@ func (v *verdict) neverWorse(t *testing.T) {
 			return
 		}
 	}
+	// Each sweeper needs its own 15 quiet seconds to see that it holds a workload up.
+	inRow := v.inRow()
+	if v.excuse(with.deleted() && inRow > 1 && with.took()-alone.took() <= time.Duration(inRow)*allowedDelay*2/3, "later by up to 20 s for each of several sweepers in a row") {
+		return
+	}
 	if !with.deleted() {
 		v.breach("2 never worse: fails only with the sweeper", "without it the stack deletes in %s", alone.took())
 	} else {
@@ -208,6 +213,7 @@ func (v *verdict) neverWorse(t *testing.T) {
 func (v *verdict) worseByRight(with attempt) bool {
 	return v.excuse(v.outsideChanges(), "worse, but something outside the stack changed meanwhile") ||
 		v.excuse(!with.deleted() && v.failedEarly(), "failed at a TimeoutSeconds shorter than CloudFormation's own patience") ||
+		v.excuse(!with.deleted() && v.struck(denied) && v.blamesDenial(), "FAILED for a denied write to a leftover that then went by itself") ||
 		v.misled() ||
 		// Both targets are swept at orphans depth: nothing tells the sweeper that they stay.
 		v.excuse(with.deleted() && v.waitedInVain(false), "later, waiting for a release in a target outside the stack, as AssumeDeleted asks") ||
@@ -237,6 +243,29 @@ func (v *verdict) misled() bool {
 	s := v.settings(swept)
 	return v.excuse(hidden && !s.HiddenENIsBlock || egress && !s.EgressReferenceBlocks || gateway && !s.VPNGatewayBlocks,
 		"took a hidden interface, an egress rule or a gateway to block, in a world where it does not")
+}
+
+// inRow returns the most sweepers that ran one after another.
+func (v *verdict) inRow() (n int) {
+	var free time.Time
+	answered := slices.DeleteFunc(v.Requests("Delete"), func(req awssim.Request) bool { return req.Outcome == nil })
+	slices.SortFunc(answered, func(a, b awssim.Request) int { return a.Outcome.At.Compare(b.Outcome.At) })
+	for _, req := range answered {
+		if !req.At.Before(free) {
+			n, free = n+1, req.Outcome.At
+		}
+	}
+	return n
+}
+
+// blamesDenial reports whether a sweeper failed within CloudFormation's patience, naming a
+// denied write. It does so only for what a cluster or a job abandons, which seldom goes by itself.
+func (v *verdict) blamesDenial() bool {
+	abandons := func(x awssim.Obstacle) bool {
+		return x.Prospect == awssim.Orphaned && ownedBy(x, awssim.Instance, awssim.Glue)
+	}
+	return slices.ContainsFunc(v.moments, func(m moment) bool { return m.call.Action == answering && slices.ContainsFunc(m.obstacles, abandons) }) &&
+		slices.ContainsFunc(v.stack.Failures(), func(e awssim.Event) bool { return strings.Contains(e.Reason, " is denied") })
 }
 
 func (v *verdict) outsideChanges() bool {
