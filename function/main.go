@@ -16,10 +16,9 @@ import (
 )
 
 func main() {
-	// The function has 128 MB, and Go's collector does not know that.
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(90 << 20)
-	}
+	// The function has 128 MB, which Go's collector does not know, and spends its time waiting.
+	debug.SetMemoryLimit(90 << 20)
+	debug.SetGCPercent(30)
 	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
 	cfg, err := config.LoadDefaultConfig(context.Background())
 	if err != nil {

@@ -79,7 +79,7 @@ func (s *Stack) render() wire.Object {
 		"DeploymentConfig": wire.Object{"Mode": choose(s.root.spec.Express, "EXPRESS", "STANDARD")},
 		"LastOperations":   []wire.Object{{"OperationType": s.operation}},
 		"Parameters": each(slices.Sorted(maps.Keys(s.template.Parameters)), func(name string) wire.Object {
-			return wire.Object{"ParameterKey": name, "ParameterValue": s.parameter(name)}
+			return wire.Object{"ParameterKey": name, "ParameterValue": choose(s.template.Parameters[name].NoEcho == "true", "****", s.parameter(name))}
 		}),
 		"Outputs": each(slices.Sorted(maps.Keys(s.outputs)), func(name string) wire.Object {
 			return wire.Object{"OutputKey": name, "OutputValue": text(s.outputs[name]), "ExportName": s.exported[name]}

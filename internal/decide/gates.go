@@ -60,6 +60,9 @@ func (d *decider) applyGates() {
 	}
 	for i := range d.out.Findings {
 		f := &d.out.Findings[i]
+		if d.Cut && !f.Routine() {
+			f.When = Later // what was not listed may still be using it
+		}
 		if f.gate == open || !f.Verdict.Writes() {
 			continue
 		}

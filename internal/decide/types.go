@@ -41,7 +41,9 @@ type Snapshot struct {
 	Targets         []Target
 
 	Interfaces []*network.Interface
-	Owners     map[string]owners.Owner // by interface id
+	// Cut says that there are more interfaces than these.
+	Cut    bool
+	Owners map[string]owners.Owner // by interface id
 	Inventory
 	// Homes answers an earlier Decision's Questions.
 	Homes map[string]stack.Home

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -34,16 +35,27 @@ var listings = []struct {
 	{network.KindVPC, "vpc-id"}, {network.KindSubnet, "subnet-id"}, {network.KindGroup, "group-id"}, {network.KindInterface, "network-interface-id"},
 }
 
+// MaxInterfaces keeps a pass within the function's memory. Those beyond it come
+// into view as others are removed, and EC2 allows no more deletions in half an hour.
+const MaxInterfaces = 10_000
+
 // Interfaces lists the interfaces of targets.
 type Interfaces struct {
 	Client ec2.DescribeNetworkInterfacesAPIClient
+	// Cut says that the last listing stopped at MaxInterfaces.
+	Cut bool
+
 	useful map[network.Kind]bool // the listings that found what wider ones had not
+	last   map[string]*network.Interface
 }
 
 // List returns the targets' interfaces, sorted by id. Unless all is set it
 // repeats only the listings that were useful, which is one while a wait lasts.
 func (l *Interfaces) List(ctx context.Context, targets []string, all bool) ([]*network.Interface, error) {
 	found, useful := map[string]*network.Interface{}, map[network.Kind]bool{}
+	ctx, enough := context.WithCancel(ctx)
+	defer enough()
+	cut := false
 	for _, listing := range listings {
 		if !all && len(l.useful) > 0 && !l.useful[listing.kind] {
 			continue
@@ -55,16 +67,26 @@ func (l *Interfaces) List(ctx context.Context, targets []string, all bool) ([]*n
 			for i := range page.NetworkInterfaces {
 				e := convertInterface(&page.NetworkInterfaces[i])
 				if found[e.ID] == nil {
+					if cut = len(found) == MaxInterfaces; cut {
+						enough()
+						return
+					}
 					useful[listing.kind] = true
+				}
+				// Two listings are alive at once, so they share what has not changed.
+				if old := l.last[e.ID]; reflect.DeepEqual(old, e) {
+					e = old
 				}
 				found[e.ID] = e
 			}
 		})
-		if err != nil {
+		if cut {
+			break
+		} else if err != nil {
 			return nil, err
 		}
 	}
-	l.useful = useful
+	l.useful, l.last, l.Cut = useful, found, cut
 	return slices.SortedFunc(maps.Values(found), func(a, b *network.Interface) int { return cmp.Compare(a.ID, b.ID) }), nil
 }
 

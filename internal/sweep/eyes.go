@@ -110,7 +110,7 @@ func (e *eyes) look(ctx context.Context, want look) (saw look, fault error) {
 	if err != nil {
 		return look{}, err
 	}
-	e.snap.Now, e.snap.Interfaces, e.listed = now, enis, time.Now()
+	e.snap.Now, e.snap.Interfaces, e.snap.Cut, e.listed = now, enis, e.interfaces.Cut, time.Now()
 
 	lookups, cancel := context.WithTimeout(ctx, lookupBudget)
 	defer cancel()

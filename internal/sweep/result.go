@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/report"
 )
 
@@ -95,6 +97,9 @@ func (l *loop) result(status report.Status) Result {
 		if o.Problem != "" && !slices.Contains(r.Errors, o.Problem) && len(r.Errors) < 20 {
 			r.Errors = append(r.Errors, o.Problem)
 		}
+	}
+	if l.eyes.snap.Cut {
+		r.Errors = append(r.Errors, fmt.Sprintf("the targets hold more than %d interfaces, and only that many are looked at", observe.MaxInterfaces))
 	}
 	slices.Sort(r.Errors)
 	return r

@@ -1,10 +1,13 @@
 package scenarios
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/enisweep/enisweep/internal/awssim"
 	"github.com/enisweep/enisweep/internal/awssim/build"
+	"github.com/enisweep/enisweep/internal/observe"
+	"github.com/enisweep/enisweep/internal/report"
 )
 
 // A VPC that cannot go may still be in use, so it must survive with all its groups, rules and spares.
@@ -76,5 +79,50 @@ func TestEveryOwnerOfASharedInterfaceIsNamed(t *testing.T) {
 		s.ownGroup(build.Stack{"Kept": build.Workload(awssim.Lambda, s.subnet, "Group").Retained()})
 		s.add(spec{Kind: awssim.Lambda, Name: "stranger"})
 		s.fails(s.id("Kept"), "stranger")
+	})
+}
+
+func TestNothingIsDeletedOnDoubtfulEvidence(t *testing.T) {
+	scenarios(t, map[string]func(*scene){
+		"an interface that its operator still manages": func(s *scene) {
+			s.ownGroup(nil)
+			s.spare(awssim.ENI{Operator: "eks.amazonaws.com", Tags: tags{"eks:eks-cluster-name": "deleted"}})
+			s.fails()
+			s.wroteNothing()
+		},
+		"an owner that was gone when it was last asked about": func(s *scene) {
+			s.ownGroup(nil)
+			s.spare(awssim.ENI{Description: "ES logs", RequesterManaged: true})
+			s.during(deleteENI, awssim.ServerError, minute)
+			s.After(30*second, func() { s.Add(spec{Kind: awssim.OpenSearch, Name: "logs", Subnets: []string{s.subnet}}) })
+			s.fails("OpenSearch domain logs")
+		},
+		"a DeletionPolicy that hangs on a hidden parameter": func(s *scene) {
+			s.deploy(awssim.StackSpec{Name: "app", Parameters: map[string]string{"Vpc": s.vpc, "Stage": "prod"}, Template: `
+Parameters: {Vpc: {Type: String}, Stage: {Type: String, NoEcho: true}}
+Conditions: {Prod: !Equals [!Ref Stage, prod]}
+Resources:
+  Group: {Type: AWS::EC2::SecurityGroup, DeletionPolicy: !If [Prod, Retain, Delete], Properties: {VpcId: !Ref Vpc}}
+  Sweep: {Type: Custom::EniSweeper, Properties: {ServiceToken: "` + awssim.FunctionARN + `", SecurityGroupIds: [!Ref Group]}}
+`})
+			s.group = s.id("Group")
+			s.spare(awssim.ENI{})
+			s.deletes()
+			s.depth(s.group, "none")
+			s.wroteNothing()
+		},
+	})
+}
+
+func TestMoreInterfacesThanOnePassLooksAt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("lists 10,000 interfaces")
+	}
+	scenario(t, func(s *scene) {
+		s.named()
+		s.add(spec{Kind: awssim.Instance, Count: observe.MaxInterfaces + 1})
+		r := s.call(object{"SecurityGroupIds": s.group}, report.Planned)
+		equal(s, "blockers", len(r.Blockers)+r.Omitted, observe.MaxInterfaces)
+		s.mentions("the errors", strings.Join(r.Errors, " "), "more than 10000 interfaces")
 	})
 }

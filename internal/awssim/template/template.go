@@ -27,6 +27,7 @@ type Template struct {
 type Parameter struct {
 	Type    string
 	Default *string
+	NoEcho  string
 }
 
 // Resource is a template's resource, not yet evaluated.
