@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
@@ -126,7 +127,9 @@ func (d *decider) conclude() {
 		blocked = blocked || f.Verdict == report.Block
 		fatal = fatal || f.Verdict == report.Block && f.Depth == Full
 	}
-	d.out.WatchStack = len(d.out.Findings) > 0 && !d.quiet && (blocked || pending || len(d.activity.Workloads) > 0)
+	// An owner that lives on while the stack deletes it may be about to fail to go.
+	alive := slices.ContainsFunc(d.out.Findings, func(f Finding) bool { return f.Verdict == report.Wait && f.Owner.State == string(owners.Alive) })
+	d.out.WatchStack = len(d.out.Findings) > 0 && !d.quiet && (blocked || pending || alive || len(d.activity.Workloads) > 0)
 	if len(d.out.Findings) == 0 {
 		d.out.QuietAt = time.Time{}
 	}

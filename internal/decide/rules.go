@@ -40,8 +40,8 @@ func (d *decider) judgeRule(r network.Rule, users map[string]use) Finding {
 		f.needless = !d.Stack.Before(then, first) && !slices.ContainsFunc(d.Rules, func(other network.Rule) bool { return other.Named == holder.ID })
 	}
 	foreign := false
-	// At orphans depth a holder within the targets is as much going as anything is.
-	if stays := d.depthOf(holder.ID, holder.VPC) < f.Depth; stays || holder.Tags.Keep() || r.Tags.Keep() {
+	// A holder must be as surely going as the group that it names.
+	if stays := d.depthOf(holder.ID, holder.VPC) < max(f.Depth, d.depthOf(named.ID, named.VPC)); stays || holder.Tags.Keep() || r.Tags.Keep() {
 		c := d.claimOn(d.Stack.Member(holder.ID), holder.Tags, "")
 		switch {
 		case f.needless:

@@ -250,8 +250,10 @@ func (v *verdict) namesItself(x awssim.Obstacle) bool {
 // late reports whether an answer that had nothing to wait for came long after the last thing happened.
 func (v *verdict) late(a answer) bool {
 	idle := a.At.Sub(v.lastActivity(a))
+	// In express mode an owner may look alive long after its deletion, so a blocker gets 15 minutes.
+	blocked := a.has(fixed) || v.workloadFailed(a)
 	return idle > dawdle && !v.slowed() && !v.outOfTime(a) && !v.misled() && !a.has(v.namesItself) &&
-		!v.excuse(v.workloadFailed(a) && idle <= dawdle+2*time.Minute, "took up to 2 minutes to notice that a workload had failed to delete")
+		(v.Op != opExpress || !blocked)
 }
 
 func (v *verdict) failure(a answer) {
@@ -320,7 +322,7 @@ func (v *verdict) namesEach(a answer) {
 			}
 		}
 	}
-	if v.Op != opExpress && !a.has(opaque) && v.late(a) {
+	if !a.has(opaque) && v.late(a) {
 		v.breach("5 explains: a late FAILED", "%v", a)
 	}
 }

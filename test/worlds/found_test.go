@@ -59,6 +59,10 @@ var found = map[string]plan{
 	"mount targets whose domain has just gone": {
 		Workloads: []workload{{owner: owner{Kind: awssim.SageMakerDomain, Life: awssim.Life{Deleting: time.Second}}, place: here}},
 	},
+	"a workload of a cleanup that fails to delete while the sweeper waits for it": {
+		Op: opCleanup, Change: dropApp, Groups: []part{{InApp: true}}, Sweepers: []sweeper{{In: "App"}},
+		Workloads: []workload{{owner: owner{Kind: awssim.Lambda, Version: true}, place: here, InApp: true, Fails: true}},
+	},
 	"an outage that ends while the sweeper waits": {
 		Workloads: []workload{{owner: owner{Kind: awssim.FSx, Life: awssim.Life{Deleting: 2 * time.Minute}}, place: here}},
 		Outside:   []outsider{{Sort: strayGroup, place: here}},
