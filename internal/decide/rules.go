@@ -48,8 +48,8 @@ func (d *decider) judgeRule(r network.Rule, users map[string]use) Finding {
 			return f.leave(subject + "; it is tagged " + network.KeepTag + " or its group is, and it goes with that group")
 		case r.Tags.Keep():
 			return f.block(subject+"; the rule is tagged "+network.KeepTag, fix)
-		case c.standing == kept:
-			return f.block(subject+", which "+c.why, fix)
+		case holder.Tags.Keep():
+			return f.block(subject+", which is tagged "+network.KeepTag, fix)
 		case d.optedIn(props.ForeignRules):
 			foreign = true
 		case c.standing == ending:

@@ -83,7 +83,7 @@ func (v *verdict) clearsAndExplains() {
 			if m.within(n, req.At, a.At) && m.call.Action == answering && m.at.After(a.at) {
 				a.moment = m
 			}
-			if m.within(n, req.At, a.At) && !v.slowed() {
+			if m.within(n, req.At, a.At) && !v.slowed() && !v.struck(emptied) {
 				v.noOrphanWaits(m, a)
 			}
 		}

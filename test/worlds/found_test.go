@@ -63,6 +63,9 @@ var found = map[string]plan{
 		Op: opCleanup, Change: dropApp, Groups: []part{{InApp: true}}, Sweepers: []sweeper{{In: "App"}},
 		Workloads: []workload{{owner: owner{Kind: awssim.Lambda, Version: true}, place: here, InApp: true, Fails: true}},
 	},
+	"a rule in a kept group that the stack deletes, with ForeignRules": {
+		Groups: []part{{Keep: true}}, AlsoDelete: []string{"ForeignRules"}, Outside: []outsider{{Sort: strayGroup, What: "is named", place: here}},
+	},
 	"an outage that ends while the sweeper waits": {
 		Workloads: []workload{{owner: owner{Kind: awssim.FSx, Life: awssim.Life{Deleting: 2 * time.Minute}}, place: here}},
 		Outside:   []outsider{{Sort: strayGroup, place: here}},
