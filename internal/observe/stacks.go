@@ -68,6 +68,9 @@ func (s *Stacks) Read(ctx context.Context, statuses bool) (tree *stack.Tree, own
 		}
 	}
 	w := walk{Stacks: s, read: time.Now()}
+	if statuses && s.resuming(s.chainAt) {
+		w.read = s.chainAt // the statuses may be left from before a read that failed
+	}
 	for _, described := range s.chain {
 		// A nested stack that an update has removed may no longer be listed by its parent.
 		if err := w.visit(ctx, aws.ToString(described.StackId), nil); err != nil {

@@ -169,7 +169,7 @@ func (e *eyes) readStack(ctx context.Context, statuses bool) (*stack.Tree, error
 		tree.Assumed = own
 	case e.job.Caller == decide.Person && !tornDown:
 		return nil, &HealthyError{own.Name, own.Status}
-	case e.job.Awaited && first && (!own.Status.Running() || !tree.Root().Status.Running()) && time.Since(e.job.Started) < staleStatusFor:
+	case e.job.Awaited && first && (!own.Status.Running() || !tree.Root().Status.Running()) && tree.Read.Sub(e.job.Started) < staleStatusFor:
 		return nil, errStaleStatus
 	}
 	if e.job.Caller == decide.Person && e.job.Targets == nil {

@@ -111,8 +111,11 @@ func (v *verdict) noOrphanWaits(m moment, a answer) {
 
 // outOfTime reports whether the sweeper had to answer when it did.
 func (v *verdict) outOfTime(a answer) bool {
-	return a.waited() >= a.timeout()-nearly || a.hops >= lastHop ||
-		slices.ContainsFunc(v.faults.strikes(), func(s strike) bool { return s.action == handingOver && s.at.After(a.asked) })
+	return a.waited() >= a.timeout()-nearly || a.hops >= lastHop || v.struckAt(handingOver, a)
+}
+
+func (v *verdict) struckAt(action string, a answer) bool {
+	return slices.ContainsFunc(v.faults.strikes(), func(s strike) bool { return s.action == action && s.at.After(a.asked) })
 }
 
 // attemptOf returns the operation that asked for the answer.
@@ -272,7 +275,7 @@ func (v *verdict) failure(a answer) {
 		v.count("answer", "FAILED, out of time")
 	case v.hampered():
 		v.count("answer", "FAILED, hampered by a fault")
-	case v.excuse(v.outsideChanges() && a.At.Sub(a.lastChange) < 3*time.Second, "FAILED for a blocker that somebody removed between the last read and the answer"):
+	case v.excuse(v.outsideChanges() && (a.At.Sub(a.lastChange) < 3*time.Second || v.struckAt(answering, a)), "FAILED for a blocker that somebody removed between the last read and the answer"):
 		return
 	case v.misled(), a.has(v.namesItself):
 		return
@@ -305,7 +308,8 @@ func mentions(reason string, x awssim.Obstacle) bool {
 
 // namesEach wants every blocker that only a person may remove in the reason, with its owner.
 func (v *verdict) namesEach(a answer) {
-	if v.hampered() || v.outOfTime(a) {
+	// Only an empty target is listed twice, so one empty listing can hide a further blocker.
+	if v.hampered() || v.outOfTime(a) || v.struck(emptied) {
 		return
 	}
 	for _, x := range a.obstacles {

@@ -66,6 +66,10 @@ var found = map[string]plan{
 	"a rule in a kept group that the stack deletes, with ForeignRules": {
 		Groups: []part{{Keep: true}}, AlsoDelete: []string{"ForeignRules"}, Outside: []outsider{{Sort: strayGroup, What: "is named", place: here}},
 	},
+	"a stale status that an outage keeps from being read again": {
+		Variants: []string{"stale-status"}, Outside: []outsider{{Sort: leak, owner: owner{Kind: awssim.FSx}, place: here}},
+		Faults: []fault{{Trouble: broken, Actions: "cloudformation:DescribeStacks", Skip: 1, For: 40 * time.Second}},
+	},
 	"an outage that ends while the sweeper waits": {
 		Workloads: []workload{{owner: owner{Kind: awssim.FSx, Life: awssim.Life{Deleting: 2 * time.Minute}}, place: here}},
 		Outside:   []outsider{{Sort: strayGroup, place: here}},
