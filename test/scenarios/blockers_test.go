@@ -98,6 +98,13 @@ func TestGuardDutyEndpoint(t *testing.T) {
 			s.fails(s.add(spec{Kind: awssim.Instance}).ID)
 			s.wroteNothing()
 		},
+		"goes only after every other interface": func(s *scene) {
+			s.ownNetwork(nil)
+			endpoint := s.AddGuardDuty(s.subnet)
+			s.ending(spec{Kind: awssim.Instance}, life{Deleting: 5 * minute})
+			s.deletes()
+			s.wroteAfter(deleteVPCE, endpoint.ID, 5*minute-2*second, 5*minute+15*second)
+		},
 		"is not known by its tag alone": func(s *scene) {
 			s.ownNetwork(nil)
 			s.fails(s.add(spec{Kind: awssim.Endpoint, Service: "com.amazonaws.us-east-1.ssm", Tags: tags{"GuardDutyManaged": "true"}}).ID)

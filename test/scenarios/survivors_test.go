@@ -3,6 +3,7 @@ package scenarios
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/enisweep/enisweep/internal/awssim"
 	"github.com/enisweep/enisweep/internal/awssim/build"
@@ -96,6 +97,26 @@ func TestNothingIsDeletedOnDoubtfulEvidence(t *testing.T) {
 			s.during(deleteENI, awssim.ServerError, minute)
 			s.After(30*second, func() { s.Add(spec{Kind: awssim.OpenSearch, Name: "logs", Subnets: []string{s.subnet}}) })
 			s.fails("OpenSearch domain logs")
+		},
+		"a database whose groups are being changed": func(s *scene) {
+			s.ownGroup(nil)
+			s.add(spec{Kind: awssim.RDS, Groups: []string{s.group, s.otherGroup("new")}})
+			s.spare(awssim.ENI{Description: "RDSNetworkInterface", RequesterManaged: true})
+			s.fails()
+			s.wroteNothing()
+		},
+		"a spare that is attached after it was listed": func(s *scene) {
+			s.ownGroup(build.Stack{"Node": build.Workload(awssim.Instance, s.subnet, "Group"), "Sweep": sweepGroup.After("Node")})
+			stranger := s.add(spec{Kind: awssim.Instance, Groups: ownGroups})
+			spare, quiet := s.spare(awssim.ENI{Groups: []string{s.group, s.otherGroup("stays")}}), time.Now().Add(15*second)
+			s.Hook(func(c awssim.Call) awssim.Fault {
+				if c.Action == "ec2:DescribeInstances" && !time.Now().Before(quiet) { // between the listing and the write
+					s.Attach(spare, stranger)
+				}
+				return awssim.NoFault
+			})
+			s.fails(stranger.ID)
+			s.wroteNothing()
 		},
 		"a DeletionPolicy that hangs on a hidden parameter": func(s *scene) {
 			s.deploy(awssim.StackSpec{Name: "app", Parameters: map[string]string{"Vpc": s.vpc, "Stage": "prod"}, Template: `
