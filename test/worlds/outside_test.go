@@ -42,9 +42,10 @@ func (r *run) plant(i int, x outsider) {
 				o.Publish()
 			}
 		}
-		if x.Sort == leaving {
+		switch x.Sort {
+		case leaving:
 			r.After(time.Until(r.start)-2*time.Second, remove)
-		} else if x.Sort == departing {
+		case departing:
 			r.After(time.Until(r.start)+x.After, remove)
 		}
 	case oldVersion:

@@ -99,7 +99,7 @@ func (all *tally) add(name string, v *verdict) {
 			continue
 		}
 		all.broken[b.rule] = append(all.broken[b.rule], name)
-		if sample := all.samples[b.rule]; sample == nil || len(v.plan.String()) < len(sample.plan.String()) {
+		if sample := all.samples[b.rule]; sample == nil || len(v.String()) < len(sample.String()) {
 			all.samples[b.rule] = v
 			names := all.broken[b.rule]
 			names[0], names[len(names)-1] = name, names[0]
@@ -153,7 +153,7 @@ func shrink(t *testing.T, number int) {
 			t.Fatal(err)
 		}
 	}
-	rule, known := v.breaches[0].rule, map[string]*verdict{v.plan.String(): v}
+	rule, known := v.breaches[0].rule, map[string]*verdict{v.String(): v}
 	rapid.Check(quiet{t}, func(rt *rapid.T) {
 		p := plans.Draw(rt, "")
 		key := p.String()
