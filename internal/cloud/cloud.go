@@ -26,6 +26,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/sagemaker"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 
 	"github.com/enisweep/enisweep/internal/network"
@@ -54,6 +55,7 @@ type Clients struct {
 
 // New returns clients whose retries suit a loop that tries again by itself.
 func New(cfg aws.Config) *Clients {
+	cfg.Logger = logging.Nop{} // its stray warnings would be the only log lines that are not JSON
 	cfg.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {
 			o.MaxBackoff = 2 * time.Second
