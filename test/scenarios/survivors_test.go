@@ -147,3 +147,24 @@ func TestMoreInterfacesThanOnePassLooksAt(t *testing.T) {
 		s.mentions("the errors", strings.Join(r.Errors, " "), "more than 10000 interfaces")
 	})
 }
+
+func TestADryRunWritesNothingWhileItWaitsForALookUp(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ownGroup(build.Stack{"Sweep": sweepGroup.With("DryRun", true)})
+		s.orphan()
+		s.leak(spec{Kind: awssim.FSx})
+		s.during("fsx:", awssim.ServerError, 20*second)
+		s.givesWay()
+		s.wroteNothing()
+	})
+}
+
+func TestAfterAFailureTheSweeperStaysForTheRetry(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ownGroup(build.Stack{"Queue": build.Of("AWS::Batch::JobQueue").Behaves(awssim.Behaviour{FailDeletes: 1})})
+		s.ending(spec{Kind: awssim.Lambda}, life{Attached: 30 * minute, Then: awssim.StayAvailable})
+		s.fails("Queue failed to delete")
+		s.took(0, 3*minute)
+		s.deletes()
+	})
+}
