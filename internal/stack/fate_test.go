@@ -1,0 +1,34 @@
+package stack_test
+
+import (
+	"testing"
+
+	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/template"
+)
+
+func TestFateFollowsTheOperationAndThePolicy(t *testing.T) {
+	const deleting, undoing, cleaning = "DELETE_IN_PROGRESS", "ROLLBACK_IN_PROGRESS", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS"
+	for name, c := range map[string]struct {
+		stack  stack.Stack
+		policy template.Policy
+		want   stack.Fate
+	}{
+		"deleted":                           {stack.Stack{Status: deleting}, template.Delete, stack.Going},
+		"retained":                          {stack.Stack{Status: deleting}, template.Retain, stack.Retained},
+		"a policy that cannot be read":      {stack.Stack{Status: deleting}, template.Unknown, stack.Untold},
+		"a force delete may keep anything":  {stack.Stack{Status: deleting, Forced: true}, template.Delete, stack.Dropped},
+		"a deletion that has failed":        {stack.Stack{Status: "DELETE_FAILED"}, template.Delete, stack.Staying},
+		"still declared after an update":    {stack.Stack{Status: cleaning}, template.Delete, stack.Staying},
+		"RetainExceptOnCreate, deleted":     {stack.Stack{Status: deleting}, template.RetainExceptOnCreate, stack.Retained},
+		"RetainExceptOnCreate, rolled back": {stack.Stack{Status: undoing}, template.RetainExceptOnCreate, stack.Going},
+		"Retain, rolled back":               {stack.Stack{Status: undoing}, template.Retain, stack.Retained},
+		"Retain, overruled by the stack":    {stack.Stack{Status: undoing, DeleteOnCreate: true}, template.Retain, stack.Going},
+	} {
+		group := &stack.Resource{Logical: "Group"}
+		c.stack.Resources, c.stack.Template = []*stack.Resource{group}, template.Template{"Group": {Policy: c.policy}}
+		if got := stack.NewTree([]*stack.Stack{&c.stack}).Fate(group); got != c.want {
+			t.Errorf("%s: got fate %d, want %d", name, got, c.want)
+		}
+	}
+}
