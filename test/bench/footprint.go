@@ -9,6 +9,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/awssim"
 	"github.com/enisweep/enisweep/internal/awssim/build"
+	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/report"
 )
 
@@ -40,14 +41,14 @@ func peak(enis int) (mb float64, err error) {
 	}
 	stack.Delete()
 
-	// The figure counts only if the function saw every interface and got to work.
+	// The figure counts only if the function saw every interface that a pass can hold, and got to work.
 	var r report.Report
 	var last awssim.Invocation
 	for ; last.End.IsZero(); time.Sleep(100 * time.Millisecond) { // it returns a moment after it has answered
 		invocations := w.Invocations()
 		last = invocations[len(invocations)-1]
 	}
-	if err := json.Unmarshal(last.Result, &r); err != nil || len(r.Actions) == 0 || len(r.Blockers)+len(r.Actions)+r.Omitted < enis {
+	if err := json.Unmarshal(last.Result, &r); err != nil || len(r.Actions) == 0 || len(r.Blockers)+len(r.Actions)+r.Omitted < min(enis, observe.MaxInterfaces) {
 		return 0, fmt.Errorf("%d interfaces: %d blockers, %d actions, %d omitted: %s %v %v", enis, len(r.Blockers), len(r.Actions), r.Omitted, r.Message, last.Err, err)
 	}
 	return p.peakMB()
@@ -64,7 +65,8 @@ func memory() ([]row, error) {
 	if err != nil {
 		return rows, err
 	}
-	return append(rows, row{"The same with 50,000 ENIs", "linear growth at most", fmt.Sprintf("%.0f MB, %.1f times as much", large, large/small), large <= 10*small}), nil
+	return append(rows, row{fmt.Sprintf("The same with 50,000 ENIs, of which a pass holds %d", observe.MaxInterfaces),
+		"linear growth at most, and within the function's 128 MB", fmt.Sprintf("%.0f MB, %.1f times as much", large, large/small), large <= min(10*small, 128)}), nil
 }
 
 func start() ([]row, error) {
