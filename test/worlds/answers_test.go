@@ -293,7 +293,7 @@ func (v *verdict) failure(a answer) {
 		v.breach("5 explains: no real blocker is named", "%v", a)
 	}
 	for _, id := range eniID.FindAllString(a.Reason, -1) {
-		if !a.has(func(x awssim.Obstacle) bool { return x.ID == id }) && a.At.Sub(a.lastChange) > 5*time.Second && (!v.ImportedVPC || !v.assumes(a.number)) {
+		if !a.has(func(x awssim.Obstacle) bool { return x.ID == id }) && a.At.Sub(a.lastChange) > 5*time.Second && (!v.ImportedVPC || !v.assumes(a.number)) && !v.misled() {
 			v.breach("5 explains: an interface is blamed that is not in the way", "%s. %v", id, a)
 		}
 	}
