@@ -38,8 +38,10 @@ const HandOverVersion = 1
 
 // HandOver is what one invocation tells the next.
 type HandOver struct {
-	Version  int
-	Hop      int // invocations so far
+	Version int
+	Hop     int // invocations so far
+	// Repeats counts the hand-overs so far that were sent again without knowing if the first had arrived.
+	Repeats  int `json:",omitempty"`
 	Started  time.Time
 	Deadline time.Time
 	Since    map[string]time.Time `json:",omitempty"` // running timers; one that is lost starts again

@@ -223,3 +223,16 @@ func TestAnswerFitsItsLimit(t *testing.T) {
 		s.reads("too-long")
 	})
 }
+
+// Unchecked, each hop would make three of the next: millions in a chain of 15.
+func TestLostRepliesToHandOversDoNotMultiplyInvocations(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.functionTimeout(15 * second)
+		s.slowOrphan(sweepGroup, 2*minute)
+		s.Inject("lambda:InvokeFunction", awssim.LoseReply, -1)
+		s.app.Delete()
+		if n := len(s.Invocations()); n > 700 {
+			s.t.Errorf("%d invocations", n)
+		}
+	})
+}

@@ -1,0 +1,18 @@
+package awssim_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/enisweep/enisweep/internal/awssim"
+)
+
+func TestEveryUnverifiedFactIsAmongTheAssumptions(t *testing.T) {
+	page := string(must(os.ReadFile("../../docs/assumptions.md")))
+	for _, v := range awssim.Variants() {
+		if !strings.Contains(page, "`"+v.Name+"`") {
+			t.Errorf("docs/assumptions.md lacks %s: %s", v.Name, v.Fact)
+		}
+	}
+}
