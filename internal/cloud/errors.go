@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -81,6 +82,9 @@ func Describe(err error) string {
 	}
 	if apiErr, ok := errors.AsType[smithy.APIError](err); ok && action != "" {
 		return fmt.Sprintf("%s failed with %s: %s", action, text.Clip(apiErr.ErrorCode(), 60), text.Quote(apiErr.ErrorMessage()))
+	}
+	if errors.Is(err, context.DeadlineExceeded) && action != "" {
+		return action + " gave no answer in time"
 	}
 	// What could not be decoded may be quoted in the error, and Lambda's
 	// responses hold other functions' environment variables.

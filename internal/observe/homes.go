@@ -32,6 +32,9 @@ func NewHomes(client *cloudformation.Client) *Homes {
 	return &Homes{client: client, Known: map[string]stack.Home{}, stackOf: map[string]string{}, read: map[string]time.Time{}, failures: map[string]int{}}
 }
 
+// Expire makes the next Ask read other stacks' statuses again.
+func (h *Homes) Expire() { clear(h.read) }
+
 // Ask answers the questions that are new or whose answers are old, for as long
 // as one pass allows, and reports whether any answer changed.
 func (h *Homes) Ask(ctx context.Context, ids []string) (changed bool, err error) {

@@ -92,7 +92,9 @@ func (e *eyes) look(ctx context.Context, want look) (saw look, fault error) {
 		if fault = e.readScope(ctx, want.survey); fault != nil && (e.snap.Targets == nil || permanent(fault) || cloud.Lasting(fault)) {
 			return saw, fault
 		}
-		saw.stack = fault == nil
+		if saw.stack = fault == nil; want.survey {
+			e.homes.Expire() // an answer may follow, and another stack may have begun to go
+		}
 	}
 	if len(e.going()) == 0 {
 		return saw, nil

@@ -246,6 +246,14 @@ func (v *verdict) mustSettle(a answer, x awssim.Obstacle) bool {
 	return true
 }
 
+// sparesGuardDuty reports whether the sweeper left GuardDuty's endpoint in a VPC
+// that counts as going, but that a retained subnet keeps, and so GuardDuty monitors.
+func (v *verdict) sparesGuardDuty(a answer) bool {
+	retains := slices.ContainsFunc(v.Subnets, func(s part) bool { return s.Retained })
+	return v.excuse(retains && a.has(func(x awssim.Obstacle) bool { return ownedBy(x, awssim.Endpoint) && mentions(a.Reason, x) }),
+		"named GuardDuty's endpoint in a VPC that a retained subnet keeps")
+}
+
 func (v *verdict) namesItself(x awssim.Obstacle) bool {
 	return v.excuse(x.Rule != nil && x.Rule.Group == x.Rule.Peer, "left a group's rule that names itself, in a world where that blocks")
 }
@@ -277,7 +285,7 @@ func (v *verdict) failure(a answer) {
 		v.count("answer", "FAILED, hampered by a fault")
 	case v.excuse(v.outsideChanges() && (a.At.Sub(a.lastChange) < 3*time.Second || v.struckAt(answering, a)), "FAILED for a blocker that somebody removed between the last read and the answer"):
 		return
-	case v.misled(), a.has(v.namesItself):
+	case v.misled(), a.has(v.namesItself), v.sparesGuardDuty(a):
 		return
 	default:
 		v.breach("4 clears: FAILED without a cause", "%v", a)
@@ -317,7 +325,8 @@ func (v *verdict) namesEach(a answer) {
 		if !fixed(x) || opaque(x) || !v.mustSettle(a, x) || a.At.Sub(x.Since) < 5*time.Second || v.makerPending(a, x) {
 			continue
 		}
-		if !mentions(a.Reason, x) && !strings.Contains(a.Reason, " more") {
+		// A look-up that hangs leaves its owner unknown, and another blocker may end the sweep first.
+		if !mentions(a.Reason, x) && !strings.Contains(a.Reason, " more") && !v.excuse(v.struck(hung) && len(x.Owners) > 0, "did not name an owner whose look-up hung") {
 			v.breach("5 explains: a blocker is not named", "%s. %v", x.ID, a)
 		}
 		for _, o := range x.Owners {

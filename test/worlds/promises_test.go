@@ -215,9 +215,24 @@ func (v *verdict) worseByRight(with attempt) bool {
 		v.excuse(!with.deleted() && v.failedEarly(), "failed at a TimeoutSeconds shorter than CloudFormation's own patience") ||
 		v.excuse(!with.deleted() && v.struck(denied) && v.blamesDenial(), "FAILED for a denied write to a leftover that then went by itself") ||
 		v.misled() ||
+		// Lambda releases a shared interface with the role of its last function, so any delay can change whose that is.
+		v.excuse(!with.deleted() && v.anyWorkload(func(_ int, w workload) bool { return w.Role && w.Order == after }) && v.leakedByLambda(with),
+			"failed on the leak of a function that was ordered after the sweeper, and so became the last to use its interface") ||
 		// Both targets are swept at orphans depth: nothing tells the sweeper that they stay.
 		v.excuse(with.deleted() && v.waitedInVain(false), "later, waiting for a release in a target outside the stack, as AssumeDeleted asks") ||
 		v.excuse(with.deleted() && v.waitedInVain(true), "later, waiting for a release in a group that an update drops and retains")
+}
+
+// leakedByLambda reports whether all that is left in the way is interfaces that functions have shared.
+func (v *verdict) leakedByLambda(with attempt) bool {
+	for _, target := range with.left {
+		for _, id := range v.Blockers(target) {
+			if owners := v.OwnersOf(id); eniID.MatchString(id) && (len(owners) < 2 || owners[0].Kind != awssim.Lambda) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // waitedInVain reports whether a sweeper saw an interface go from a target that stays and that it must take to be going.
