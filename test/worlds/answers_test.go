@@ -170,12 +170,17 @@ func (v *verdict) makerPending(a answer, x awssim.Obstacle) bool {
 	})
 }
 
-// lastActivity returns when the stack or an interface had last changed.
+// lastActivity returns when the stack or the network had last changed.
 func (v *verdict) lastActivity(a answer) time.Time {
 	last := latest(a.lastChange, a.asked)
 	for _, e := range v.stack.Events() {
 		if e.At.Before(a.At) {
 			last = latest(last, e.At)
+		}
+	}
+	for _, w := range v.Writes() { // each step of a cascade makes way for the next
+		if w.Error == "" && w.At.Before(a.At) {
+			last = latest(last, w.At)
 		}
 	}
 	return last
@@ -206,6 +211,7 @@ func (v *verdict) success(a answer) {
 		v.count("answer", "SUCCESS, giving way to a cleanup's next attempt at a workload")
 	case v.holdsUpWorkload(a):
 		v.count("answer", "SUCCESS, giving way to a workload ordered after it")
+	case v.excuse(v.twinDatabases(a, left), "took a deleted database's interface for that of one which stays, with the same groups and subnet"):
 	default:
 		v.breach("4 clears: SUCCESS with something "+left[0].Prospect.String()+" in the way", "%s. %v", left[0].ID, a)
 	}
@@ -219,7 +225,7 @@ func (v *verdict) clearMeansDeleted(a answer) {
 	others := slices.ContainsFunc(v.stack.Failures(), func(e awssim.Event) bool {
 		return !e.At.Before(attempt.from) && (strings.HasPrefix(e.Logical, "Workload") || strings.HasPrefix(e.Logical, "Sweeper"))
 	})
-	if !whole || others || v.holdsUpWorkload(a) {
+	if !whole || others || v.holdsUpWorkload(a) || v.hampered() {
 		return
 	}
 	v.count("answer", "SUCCESS, clear, from a sweeper of the whole network")
@@ -246,12 +252,21 @@ func (v *verdict) mustSettle(a answer, x awssim.Obstacle) bool {
 	return true
 }
 
-// sparesGuardDuty reports whether the sweeper left GuardDuty's endpoint in a VPC
-// that counts as going, but that a retained subnet keeps, and so GuardDuty monitors.
-func (v *verdict) sparesGuardDuty(a answer) bool {
+// twinDatabases reports whether all that is left is RDS's, beside a database that
+// stays. An RDS interface does not name its database, and the target stays anyway.
+func (v *verdict) twinDatabases(a answer, left []awssim.Obstacle) bool {
+	ofRDS := func(x awssim.Obstacle) bool { return ownedBy(x, awssim.RDS, awssim.RDSCluster) }
+	return a.has(func(x awssim.Obstacle) bool { return fixed(x) && ofRDS(x) }) && !slices.ContainsFunc(left, func(x awssim.Obstacle) bool { return !ofRDS(x) })
+}
+
+// sparesLeftover reports whether the sweeper left GuardDuty's endpoint or a load
+// balancer in a VPC that counts as going, but that a retained subnet keeps.
+func (v *verdict) sparesLeftover(a answer) bool {
 	retains := slices.ContainsFunc(v.Subnets, func(s part) bool { return s.Retained })
-	return v.excuse(retains && a.has(func(x awssim.Obstacle) bool { return ownedBy(x, awssim.Endpoint) && mentions(a.Reason, x) }),
-		"named GuardDuty's endpoint in a VPC that a retained subnet keeps")
+	return v.excuse(retains && a.has(func(x awssim.Obstacle) bool {
+		return (ownedBy(x, awssim.Endpoint) || ownedBy(x, balancers...)) && mentions(a.Reason, x)
+	}),
+		"named a leftover in a VPC that a retained subnet keeps")
 }
 
 func (v *verdict) namesItself(x awssim.Obstacle) bool {
@@ -285,7 +300,7 @@ func (v *verdict) failure(a answer) {
 		v.count("answer", "FAILED, hampered by a fault")
 	case v.excuse(v.outsideChanges() && (a.At.Sub(a.lastChange) < 3*time.Second || v.struckAt(answering, a)), "FAILED for a blocker that somebody removed between the last read and the answer"):
 		return
-	case v.misled(), a.has(v.namesItself), v.sparesGuardDuty(a):
+	case v.misled(), a.has(v.namesItself), v.sparesLeftover(a):
 		return
 	default:
 		v.breach("4 clears: FAILED without a cause", "%v", a)
