@@ -104,7 +104,10 @@ func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Ti
 func (v *verdict) noOrphanWaits(m moment, a answer) {
 	for _, x := range m.obstacles {
 		if free := m.at.Sub(latest(x.Since, a.asked)); provenOrphan(x) && free > promptly && !a.Dry {
-			v.breach("4 clears: an orphan was left lying", "%s of %v had been free for %s", x.ID, x.Owners, free)
+			twin := ofRDS(x) && slices.ContainsFunc(m.obstacles, func(y awssim.Obstacle) bool { return ofRDS(y) && !provenOrphan(y) })
+			if !v.excuse(twin, "kept a database's orphan until a like database had gone") {
+				v.breach("4 clears: an orphan was left lying", "%s of %v had been free for %s", x.ID, x.Owners, free)
+			}
 		}
 	}
 }
@@ -211,6 +214,8 @@ func (v *verdict) success(a answer) {
 		v.count("answer", "SUCCESS, giving way to a cleanup's next attempt at a workload")
 	case v.holdsUpWorkload(a):
 		v.count("answer", "SUCCESS, giving way to a workload ordered after it")
+	case v.excuse(v.struckAt(answering, a), "the world moved on while a fault held up the answer"):
+	case a.has(v.namesItself): // and with it whatever only that group's deletion would remove
 	case v.excuse(v.twinDatabases(a, left), "took a deleted database's interface for that of one which stays, with the same groups and subnet"):
 	default:
 		v.breach("4 clears: SUCCESS with something "+left[0].Prospect.String()+" in the way", "%s. %v", left[0].ID, a)
@@ -252,10 +257,11 @@ func (v *verdict) mustSettle(a answer, x awssim.Obstacle) bool {
 	return true
 }
 
+func ofRDS(x awssim.Obstacle) bool { return ownedBy(x, awssim.RDS, awssim.RDSCluster) }
+
 // twinDatabases reports whether all that is left is RDS's, beside a database that
 // stays. An RDS interface does not name its database, and the target stays anyway.
 func (v *verdict) twinDatabases(a answer, left []awssim.Obstacle) bool {
-	ofRDS := func(x awssim.Obstacle) bool { return ownedBy(x, awssim.RDS, awssim.RDSCluster) }
 	return a.has(func(x awssim.Obstacle) bool { return fixed(x) && ofRDS(x) }) && !slices.ContainsFunc(left, func(x awssim.Obstacle) bool { return !ofRDS(x) })
 }
 
@@ -340,8 +346,8 @@ func (v *verdict) namesEach(a answer) {
 		if !fixed(x) || opaque(x) || !v.mustSettle(a, x) || a.At.Sub(x.Since) < 5*time.Second || v.makerPending(a, x) {
 			continue
 		}
-		// A look-up that hangs leaves its owner unknown, and another blocker may end the sweep first.
-		if !mentions(a.Reason, x) && !strings.Contains(a.Reason, " more") && !v.excuse(v.struck(hung) && len(x.Owners) > 0, "did not name an owner whose look-up hung") {
+		// A look-up that hangs or fails leaves its owner unknown, and another blocker may end the sweep first.
+		if !mentions(a.Reason, x) && !strings.Contains(a.Reason, " more") && !v.excuse(v.slowed() && len(x.Owners) > 0, "did not name an owner whose look-up got no answer") {
 			v.breach("5 explains: a blocker is not named", "%s. %v", x.ID, a)
 		}
 		for _, o := range x.Owners {

@@ -215,9 +215,13 @@ func (v *verdict) worseByRight(with attempt) bool {
 		v.excuse(!with.deleted() && v.failedEarly(), "failed at a TimeoutSeconds shorter than CloudFormation's own patience") ||
 		v.excuse(!with.deleted() && v.struck(denied) && v.blamesDenial(), "FAILED for a denied write to a leftover that then went by itself") ||
 		v.misled() ||
+		v.excuse(!with.deleted() && v.settings(swept).RetryWindow == 0 && v.Sweepers[0].Only != nil,
+			"let CloudFormation try a group that is no target sooner, in a world where it never retries") ||
 		// Lambda releases a shared interface with the role of its last function, so any delay can change whose that is.
 		v.excuse(!with.deleted() && v.anyWorkload(func(_ int, w workload) bool { return w.Role && w.Order == after }) && v.leakedByLambda(with),
 			"failed on the leak of a function that was ordered after the sweeper, and so became the last to use its interface") ||
+		v.excuse(with.deleted() && v.Op.updates() && (v.App == after || v.anyWorkload(func(_ int, w workload) bool { return w.Order == after })),
+			"later, holding up a workload in a cleanup, where no template shows the order of what is dropped") ||
 		// Both targets are swept at orphans depth: nothing tells the sweeper that they stay.
 		v.excuse(with.deleted() && v.waitedInVain(false), "later, waiting for a release in a target outside the stack, as AssumeDeleted asks") ||
 		v.excuse(with.deleted() && v.waitedInVain(true), "later, waiting for a release in a group that an update drops and retains")
@@ -238,7 +242,8 @@ func (v *verdict) leakedByLambda(with attempt) bool {
 // waitedInVain reports whether a sweeper saw an interface go from a target that stays and that it must take to be going.
 func (v *verdict) waitedInVain(dropped bool) bool {
 	return slices.ContainsFunc(v.moments, func(m moment) bool {
-		if m.number < 0 || m.call.Action != answering || !m.stayingChanged.After(v.start.Add(allowedDelay/2)) {
+		// A short function timeout can end the wait before the release does.
+		if m.number < 0 || m.call.Action != answering || !m.stayingChanged.After(v.start.Add(allowedDelay/2)) && len(v.Invocations()) < 15 {
 			return false
 		}
 		if dropped {
