@@ -163,5 +163,5 @@ func (d *decider) orSweep(extra props.Extra) string {
 	if d.Stack == nil {
 		return ", or sweep again with `--also-delete " + string(extra) + "`"
 	}
-	return ", or run `" + shellescape.QuoteCommand([]string{"enisweep", "sweep", d.Stack.Root().Name, "--region", d.Region, "--also-delete", string(extra)}) + "`"
+	return ", or run " + report.Command("sweep", d.Stack.Root().Name, d.Region, "--also-delete", string(extra))
 }

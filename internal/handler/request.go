@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/enisweep/enisweep/internal/decide"
@@ -168,12 +167,9 @@ func (inv *invocation) check(ctx context.Context, job sweep.Job) (answer, error)
 
 // closing is the last line of a failure: the way on, and the way out.
 func (inv *invocation) closing(r sweep.Result, job sweep.Job) string {
-	enisweep := func(args ...string) string {
-		return "`" + shellescape.QuoteCommand(append([]string{"enisweep", args[0], r.Stack.RootName, "--region", inv.aws.Region}, args[1:]...)) + "`"
-	}
 	if r.Status == report.Timeout {
 		return fmt.Sprintf("The sweeper gave up after %s. Delete the stack again to wait some more, or run %s.",
-			time.Since(job.Started).Round(time.Second), enisweep("sweep", "--retry-delete"))
+			time.Since(job.Started).Round(time.Second), report.Command("sweep", r.Stack.RootName, inv.aws.Region, "--retry-delete"))
 	}
-	return "Then delete the stack again. " + enisweep("explain") + " shows what is left (github.com/enisweep/enisweep)."
+	return "Then delete the stack again. " + report.Command("explain", r.Stack.RootName, inv.aws.Region) + " shows what is left (github.com/enisweep/enisweep)."
 }

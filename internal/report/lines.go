@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/text"
 )
@@ -28,6 +30,11 @@ func Sort(blockers []Blocker) {
 		return 5
 	}
 	slices.SortStableFunc(blockers, func(a, b Blocker) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.ID, b.ID)) })
+}
+
+// Command formats an enisweep command on a stack, as a fix gives it: quoted for the shell, between backticks.
+func Command(verb, stack, region string, flags ...string) string {
+	return "`" + shellescape.QuoteCommand(append([]string{"enisweep", verb, stack, "--region", region}, flags...)) + "`"
 }
 
 // Group is the blockers that share an owner, a verdict and a reason.

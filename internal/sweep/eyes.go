@@ -140,8 +140,8 @@ func (e *eyes) readScope(ctx context.Context, statuses bool) error {
 		e.finder = lookup.New(e.aws, e.snap.Account)
 	}
 	// Tags tell what an update has dropped; and a person wants to hear of a mistyped id.
-	unlisted := slices.DeleteFunc(slices.Clone(e.job.Targets), func(id string) bool { return tree.Member(id) != nil })
 	if e.existing == nil && (tree == nil && e.job.Caller == decide.Person || tree != nil && tree.Root().Status.CleaningUp()) {
+		unlisted := slices.DeleteFunc(slices.Clone(e.job.Targets), func(id string) bool { return tree.Member(id) != nil })
 		existing, err := observe.Existing(ctx, e.aws.EC2(), unlisted)
 		if err != nil {
 			return err
