@@ -125,7 +125,7 @@ Parameters:
     Type: String
     Default: UnlessShared
     AllowedValues: [UnlessShared, "true", "false"]
-    Description: Whether direct calls, such as Terraform's, may write. UnlessShared means only while ExportName is empty.
+    Description: Whether direct calls, such as Terraform's, may write. UnlessShared means only while ExportName is empty and Watch is false.
   RoleArn:
     Type: String
     Default: ""
@@ -172,7 +172,10 @@ Conditions:
   # There is no "contains": a kind is named if cutting it out changes the string.
   AllowsKubernetesLoadBalancers: !Not [!Equals [!Ref AlsoDelete, !Join ["", !Split [KubernetesLoadBalancers, !Ref AlsoDelete]]]]
   AllowsSageMakerMountTargets: !Not [!Equals [!Ref AlsoDelete, !Join ["", !Split [SageMakerMountTargets, !Ref AlsoDelete]]]]
-  IsShared: !Not [!Equals [!Ref ExportName, ""]]
+  HasExportName: !Not [!Equals [!Ref ExportName, ""]]
+  # A watch serves every stack, so its role reaches as far as that of an exported function. Direct
+  # calls that write would lend that role to whoever may invoke the function.
+  IsShared: !Or [!Condition HasExportName, !Condition Watches]
   AllowsDirectApply: !Or
     - !Equals [!Ref DirectApply, "true"]
     - !And [!Equals [!Ref DirectApply, UnlessShared], !Not [!Condition IsShared]]
@@ -658,12 +661,12 @@ Outputs:
     Description: The function's ARN, for a Custom::EniSweeper's ServiceToken and for direct calls.
     Value: !GetAtt Function.Arn
   ExportedServiceToken:
-    Condition: IsShared
+    Condition: HasExportName
     Description: The same, for Fn::ImportValue.
     Value: !GetAtt Function.Arn
     Export:
       # The fallback is never used. It is for a CloudFormation that refuses an empty name even under a false condition.
-      Name: !If [IsShared, !Ref ExportName, !Ref AWS::StackName]
+      Name: !If [HasExportName, !Ref ExportName, !Ref AWS::StackName]
   LogGroupName:
     Description: Where the function logs.
     Value: !If [KeepsLogs, !Ref KeptLogGroup, !Ref LogGroup]

@@ -32,3 +32,5 @@ Resources:
       Parameters:
         SecurityGroupIds: !Ref Group
         AllowedVpcIds: !Ref VpcId
+        # The function exists for this stack's deletion. Being able to invoke it should not let anyone sweep the rest of the VPC.
+        DirectApply: "false"

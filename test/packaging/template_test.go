@@ -1,12 +1,14 @@
 package packaging
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"github.com/enisweep/enisweep/internal/awssim"
 )
@@ -113,25 +115,63 @@ func TestSharedProviderIsLimitedByIAM(t *testing.T) {
 	}
 }
 
+// expectDirectWrites calls a provider's function directly, on an orphan in a security group of no stack.
+// With Apply it must remove the orphan or else refuse, and without Apply it must plan either way.
+func expectDirectWrites(t *testing.T, w *awssim.World, provider *awssim.Stack, vpc string, want bool) {
+	t.Helper()
+	group := w.AddGroup(awssim.Group{VPC: vpc})
+	orphan := leakInto(w, w.AddSubnet(vpc), group)
+	call := func(apply bool) string {
+		out, err := lambda.NewFromConfig(w.Config()).Invoke(t.Context(), &lambda.InvokeInput{
+			FunctionName: aws.String(provider.Output("ServiceToken")),
+			Payload:      fmt.Appendf(nil, `{"SecurityGroupIds": %q, "Apply": %t}`, group, apply),
+		})
+		check(t, err)
+		return string(out.Payload)
+	}
+	if plan := call(false); !strings.Contains(plan, orphan) || len(w.Writes()) > 0 {
+		t.Errorf("the plan is %s\nwrites: %v", plan, w.Writes())
+	}
+	answer := call(true)
+	refused := strings.Contains(answer, "ENISWEEP_DIRECT_APPLY=false") && len(w.Writes()) == 0
+	if want && w.Exists(orphan) || !want && !refused {
+		t.Errorf("want writes = %v; the answer is %s\nwrites: %v", want, answer, w.Writes())
+	}
+}
+
 func TestDirectWritesAreOffWhenShared(t *testing.T) {
 	template := read(t, releasedTemplate(t))
-	for _, tc := range []struct{ exportName, directApply, want string }{
-		{"", "UnlessShared", "true"}, {"enisweep", "UnlessShared", "false"}, {"enisweep", "true", "true"}, {"", "false", "false"},
+	for parameters, writes := range map[string]bool{
+		"":                                     true,
+		"DirectApply=false":                    false,
+		"ExportName=enisweep":                  false,
+		"ExportName=enisweep DirectApply=true": true,
+		"Watch=true":                           false,
+		"Watch=true DirectApply=true":          true,
+		"Watch=true ExportName=enisweep":       false,
 	} {
-		inWorld(t, true, func(t *testing.T, w *awssim.World) {
-			var got string
-			w.Install(awssim.FunctionFunc(func(ctx context.Context, payload []byte) ([]byte, error) {
-				got = awssim.Environment(ctx)["ENISWEEP_DIRECT_APPLY"]
-				return product(w).Invoke(ctx, payload)
-			}))
-			deployShared(t, w, template, map[string]string{
-				"ExportName": tc.exportName, "DirectApply": tc.directApply, "VpcId": w.AddVPC(), "AssumeDeleted": "true",
+		t.Run(parameters, func(t *testing.T) {
+			inWorld(t, true, func(t *testing.T, w *awssim.World) {
+				given := map[string]string{"CodeBucket": "code"}
+				for parameter := range strings.FieldsSeq(parameters) {
+					name, value, _ := strings.Cut(parameter, "=")
+					given[name] = value
+				}
+				provider := deploy(t, w, awssim.StackSpec{Name: "enisweep", Template: template, Parameters: given})
+				expectDirectWrites(t, w, provider, w.AddVPC(), writes)
 			})
-			if got != tc.want {
-				t.Errorf("%+v gives ENISWEEP_DIRECT_APPLY=%s", tc, got)
-			}
 		})
 	}
+}
+
+// A watch counts as shared, but has no name to export under.
+func TestAWatchExportsNothing(t *testing.T) {
+	inWorld(t, true, func(t *testing.T, w *awssim.World) {
+		deployWatch(t, w, read(t, releasedTemplate(t)), nil)
+		if _, err := w.Deploy(awssim.StackSpec{Name: "app", Template: read(t, repo, "examples/cloudformation/template.yaml")}); !strings.Contains(fmt.Sprint(err), "No export named enisweep") {
+			t.Errorf("importing the stack's name gave %v", err)
+		}
+	})
 }
 
 // AWS's own translator turns template.yaml and the SAM example into what CloudFormation deploys.
@@ -148,6 +188,17 @@ func TestSAMExample(t *testing.T) {
 		return deploy(t, w, awssim.StackSpec{
 			Name: "app", Template: app, Nested: map[string]string{"template.yaml": nested}, Behaviours: slowAndLeaky("Api"),
 			Parameters: map[string]string{"VpcId": vpc, "SubnetIds": w.AddSubnet(vpc) + "," + w.AddSubnet(vpc)},
+		})
+	})
+
+	t.Run("direct calls only plan", func(t *testing.T) {
+		inWorld(t, true, func(t *testing.T, w *awssim.World) {
+			vpc := w.AddVPC()
+			stack := deploy(t, w, awssim.StackSpec{
+				Name: "app", Template: app, Nested: map[string]string{"template.yaml": nested},
+				Parameters: map[string]string{"VpcId": vpc, "SubnetIds": w.AddSubnet(vpc)},
+			})
+			expectDirectWrites(t, w, stack.Nested("Sweeper"), vpc, false)
 		})
 	})
 }

@@ -19,7 +19,7 @@ import (
 const topic = "arn:aws:sns:" + awssim.Region + ":" + awssim.Account + ":platform"
 
 func deployWatch(t *testing.T, w *awssim.World, template string, parameters map[string]string) *awssim.Stack {
-	all := map[string]string{"CodeBucket": "code", "Watch": "true", "DirectApply": "false"}
+	all := map[string]string{"CodeBucket": "code", "Watch": "true"}
 	maps.Copy(all, parameters)
 	return deploy(t, w, awssim.StackSpec{Name: "enisweep", Template: template, Parameters: all})
 }
