@@ -75,14 +75,18 @@ func TestAWatchLeavesItsOwnStackAlone(t *testing.T) {
 	})
 }
 
-// With the function's settings taken away, only its role stands between it and a write.
+// withoutSafeguards is a watch with the function's settings taken away, so that only its role stands between it and a write.
+func withoutSafeguards(w *awssim.World) awssim.Function {
+	return awssim.FunctionFunc(func(ctx context.Context, payload []byte) ([]byte, error) {
+		return handler.New(handler.Options{AWS: w.Config(), Settings: handler.Settings{Watch: true}}).Invoke(ctx, payload)
+	})
+}
+
 func TestTheRoleAloneRefusesWrites(t *testing.T) {
 	template := read(t, releasedTemplate(t))
 	for _, parameter := range []string{"ReadOnly", "ProtectedVpcIds"} {
 		inWorld(t, true, func(t *testing.T, w *awssim.World) {
-			w.Install(awssim.FunctionFunc(func(ctx context.Context, payload []byte) ([]byte, error) {
-				return handler.New(handler.Options{AWS: w.Config(), Settings: handler.Settings{Watch: true}}).Invoke(ctx, payload)
-			}))
+			w.Install(withoutSafeguards(w))
 			app := deploy(t, w, awssim.StackSpec{Name: "app", Template: network})
 			deployWatch(t, w, template, map[string]string{parameter: map[string]string{"ReadOnly": "true", "ProtectedVpcIds": "vpc-0a1b2c3d," + app.Physical("Vpc")}[parameter]})
 			orphan := leakInto(w, app.Physical("Subnet"), app.Physical("Group"))

@@ -13,10 +13,11 @@ import (
 	"github.com/enisweep/enisweep/internal/policy"
 )
 
-var generated = map[string]func() []string{
-	"template.yaml":             templateStatements,
-	"docs/permissions.md":       docsTable,
-	"cdk/jsii/src/generated.ts": typeScript,
+// generated holds the lines of each file's generated parts, in the file's order.
+var generated = map[string][][]string{
+	"template.yaml":             {managedStatements(), inlineStatements()},
+	"docs/permissions.md":       {docsTable()},
+	"cdk/jsii/src/generated.ts": {typeScript()},
 }
 
 var everyKind = []string{policy.KubernetesLoadBalancers, policy.SageMakerMountTargets}
@@ -26,38 +27,42 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: permissions REPOSITORY")
 	}
-	for name, render := range generated {
+	for name, parts := range generated {
 		path := filepath.Join(os.Args[1], name)
-		if err := rewrite(path, render()); err != nil {
+		if err := rewrite(path, parts); err != nil {
 			log.Fatalf("%s: %v", path, err)
 		}
 	}
 }
 
-func rewrite(path string, body []string) error {
+func rewrite(path string, parts [][]string) error {
 	old, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	text, err := splice(string(old), body)
+	text, err := splice(string(old), parts)
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(path, []byte(text), 0o644)
 }
 
-// splice replaces what is between the markers, indenting body as they are.
-func splice(text string, body []string) (string, error) {
-	lines := strings.Split(text, "\n")
+// splice replaces what is between each pair of markers with the next part, indented as they are.
+func splice(text string, parts [][]string) (string, error) {
+	var done []string
+	rest := strings.Split(text, "\n")
 	find := func(marker string) int {
-		return slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, marker) })
+		return slices.IndexFunc(rest, func(line string) bool { return strings.Contains(line, marker) })
 	}
-	begin, end := find("BEGIN GENERATED"), find("END GENERATED")
-	if begin < 0 || end < begin {
-		return "", fmt.Errorf("no BEGIN GENERATED line followed by an END GENERATED line")
+	for i, part := range parts {
+		begin, end := find("BEGIN GENERATED"), find("END GENERATED")
+		if begin < 0 || end < begin {
+			return "", fmt.Errorf("no BEGIN GENERATED line followed by an END GENERATED line for part %d", i+1)
+		}
+		margin := strings.TrimSuffix(rest[begin], strings.TrimLeft(rest[begin], " "))
+		done, rest = slices.Concat(done, rest[:begin+1], indent(margin, part), rest[end:end+1]), rest[end+1:]
 	}
-	margin := strings.TrimSuffix(lines[begin], strings.TrimLeft(lines[begin], " "))
-	return strings.Join(slices.Replace(lines, begin+1, end, indent(margin, body)...), "\n"), nil
+	return strings.Join(append(done, rest...), "\n"), nil
 }
 
 func indent(margin string, lines []string) []string {

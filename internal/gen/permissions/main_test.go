@@ -9,12 +9,12 @@ import (
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	for name, render := range generated {
+	for name, parts := range generated {
 		have, err := os.ReadFile(filepath.Join("../../..", name))
 		if err != nil {
 			t.Fatal(err)
 		}
-		want, err := splice(string(have), render())
+		want, err := splice(string(have), parts)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

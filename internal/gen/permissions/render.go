@@ -15,10 +15,18 @@ const (
 	logGroupARN = `!If [KeepsLogs, !GetAtt KeptLogGroup.Arn, !GetAtt LogGroup.Arn]`
 )
 
-func templateStatements() []string {
+// managedStatements gives the template's ProtectedVpcsPolicy.
+func managedStatements() []string {
+	statements := policy.Document(policy.Scope{ProtectedVPCs: []string{"*"}}).Statement
+	i := slices.IndexFunc(statements, func(st policy.Statement) bool { return st.Sid == protectedVPCs })
+	return listItem(statementYAML(statements[i]))
+}
+
+// inlineStatements gives the rest, for the inline policy of the template's role.
+func inlineStatements() []string {
 	scope := policy.Scope{
 		Partition: "${AWS::Partition}", Region: "${AWS::Region}", Account: "${AWS::AccountId}",
-		AlsoDelete: everyKind, FunctionARN: functionARN, LogGroupARN: logGroupARN, ProtectedVPCs: []string{"*"},
+		AlsoDelete: everyKind, FunctionARN: functionARN, LogGroupARN: logGroupARN,
 	}
 	statements := policy.Document(scope).Statement
 	scope.ReadOnly = true
@@ -29,9 +37,6 @@ func templateStatements() []string {
 		item := listItem(statementYAML(st))
 		if st.OptIn != "" {
 			item = onlyIf("Allows"+st.OptIn, item)
-		}
-		if st.Sid == protectedVPCs {
-			item = onlyIf("HasProtectedVpcs", item)
 		}
 		if !hasStatement(readOnly, st.Sid) && st.Effect == "Allow" {
 			item = onlyIf("MayWrite", item)
@@ -70,7 +75,7 @@ func statementYAML(st policy.Statement) []string {
 			if st.LimitedByVPC() {
 				values = allowedVPCs()
 			} else if st.Sid == protectedVPCs {
-				values = []string{"ec2:Vpc: " + vpcARNs("ProtectedVpcIds")}
+				values = []string{"ec2:Vpc: " + vpcARNs(protectedIDs)}
 			}
 			lines = append(lines, indent("    ", values)...)
 		}
@@ -78,17 +83,21 @@ func statementYAML(st policy.Statement) []string {
 	return lines
 }
 
-// vpcARNs turns a parameter's list of ids into a list of ARNs. Templates cannot map
+// protectedIDs is ProtectedVpcIds as a list. CloudFormation trims only the items of a CommaDelimitedList,
+// and an ARN with a space in it would match no VPC, so the spaces are cut out first.
+const protectedIDs = `!Split [",", !Join ["", !Split [" ", !Ref ProtectedVpcIds]]]`
+
+// vpcARNs turns a list of ids into a list of ARNs. Templates cannot map
 // over a list, so it is joined with the prefix in the delimiter and split again.
-func vpcARNs(parameter string) string {
-	return fmt.Sprintf(`!Split [",", !Sub ["%[1]s${Ids}", {Ids: !Join [",%[1]s", !Ref %[2]s]}]]`, policy.VPCPrefix, parameter)
+func vpcARNs(ids string) string {
+	return fmt.Sprintf(`!Split [",", !Sub ["%[1]s${Ids}", {Ids: !Join [",%[1]s", %[2]s]}]]`, policy.VPCPrefix, ids)
 }
 
 func allowedVPCs() []string {
 	return []string{
 		"ec2:Vpc: !If",
 		"  - HasAllowedVpcs",
-		"  - " + vpcARNs("AllowedVpcIds"),
+		"  - " + vpcARNs("!Ref AllowedVpcIds"),
 		fmt.Sprintf(`  - !If [HasVpc, !Sub "%[1]s${VpcId}", "%[1]s*"]`, policy.VPCPrefix),
 	}
 }
