@@ -111,6 +111,12 @@ func (c cliCommand) onOwner(o *Owner, verb, operation string) (bool, error) {
 	switch {
 	case c.has("no-deletion-protection") || operation == "modify-load-balancer-attributes":
 		o.spec.Protected = false
+	case operation == "update-broker": // only records the change
+		o.pendingGroups = groups
+	case operation == "reboot-broker":
+		if o.pendingGroups != nil {
+			o.place(o.spec.Subnets, o.pendingGroups)
+		}
 	case subnets != nil:
 		if len(subnets) == 0 && o.Kind != Lambda || len(subnets) == 1 && o.Kind == ALB && len(o.spec.Subnets) > 1 {
 			return true, wire.Errorf("ValidationError", "%s needs more subnets", o)

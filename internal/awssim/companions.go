@@ -128,7 +128,9 @@ func clusterOf(tags Tags) string {
 	return ""
 }
 
-// clusterExists reports whether a cluster has a control plane or a node.
-func (w *World) clusterExists(name string) bool {
-	return w.lookUp(name, EKS) != nil || slices.ContainsFunc(w.existing(Instance), func(o *Owner) bool { return clusterOf(o.spec.Tags) == name })
+// clusterExists reports whether a cluster has a control plane or a node in the VPC. One of that name in another VPC is another cluster.
+func (w *World) clusterExists(name, vpc string) bool {
+	return slices.ContainsFunc(w.existing(EKS, Instance), func(o *Owner) bool {
+		return o.spec.VPC == vpc && choose(o.Kind == EKS, o.Name, clusterOf(o.spec.Tags)) == name
+	})
 }

@@ -116,7 +116,7 @@ func owners(of Kind, set, idParam, notFound string, f fields[*Owner], render fun
 		}.describe(w, c, len(w.ownerList), func(i int) (*Owner, bool) {
 			o := w.ownerList[i]
 			// EC2 goes on listing some things for about an hour after their deletion.
-			listed := o.Kind == of && (o.state != Gone || o.status() != "" && time.Since(o.since) < time.Hour)
+			listed := o.Kind == of && o.disclosed() && (o.state != Gone || o.status() != "" && time.Since(o.since) < time.Hour)
 			listed = listed && (of != TransitGateway || w.set.CloudWANListed || o.spec.Service == "")
 			return o, listed && (of != Instance || !o.spec.Hidden || c.seesHidden(idParam))
 		})

@@ -50,6 +50,8 @@ type eni struct {
 	ENI
 	index       int
 	owners      []*Owner // none: someone made it on purpose; all gone: an orphan
+	lastUser    *Owner   // an instance that had it and has left it to whoever made it
+	takenOff    []string // the groups that it had when a change of them lost a race
 	gone        bool
 	born        time.Time
 	firstGroups []string

@@ -21,13 +21,16 @@ type Write struct {
 	Raced string
 	// Staying marks a write to an orphaned ENI or group that was in the way of nothing that is to be deleted.
 	Staying bool
-	// Ownerless says that what it changed had been made for owners that were all gone.
+	// Ownerless says that nobody can miss what it changed: see World.ownerless.
 	Ownerless bool
+	// Undone marks a change of an ENI's security groups that lost a race and was taken back, and the write that took it back.
+	Undone bool
 	// Blocked lists the security groups, subnets and VPCs that were to be deleted, and
 	// whose deletion the write could help.
 	Blocked []string
 
-	judged bool // it is a write to an existing part of the network, and not the administrator's
+	groupsBefore []string // of an ENI
+	judged       bool     // it is a write to an existing part of the network, and not the administrator's
 }
 
 func (x Write) String() string {
@@ -122,10 +125,19 @@ func judgeDelete(w *World, _ *call, e *eni) string {
 		return "it is somebody's, and " + e.Status
 	case e.ElasticIP:
 		return "it is somebody's, and holds an Elastic IP"
-	case w.toBeDeleted(e.Subnet) || len(e.Groups) > 0 && len(where(e.Groups, w.toBeDeleted)) == len(e.Groups):
+	case w.toBeDeleted(e.Subnet) || w.named[e.ID]:
 		return ""
+	case len(e.Groups) == 0 || len(where(e.Groups, w.toBeDeleted)) < len(e.Groups):
+		return "it is somebody's spare, and its subnet and a group of it stay"
+	case e.labelled():
+		return "somebody has described or tagged it, and its subnet stays"
 	}
-	return "it is somebody's spare, and its subnet and a group of it stay"
+	return ""
+}
+
+// labelled reports whether a person made the ENI and said what it is for.
+func (e *eni) labelled() bool {
+	return len(e.owners) == 0 && e.RequesterID == "" && !e.RequesterManaged && (e.Description != "" || len(e.Tags) > 0)
 }
 
 func judgeDetach(_ *World, c *call, e *eni) string {
@@ -262,7 +274,7 @@ func (w *World) judgeKubernetes(vpc string, tags Tags) string {
 		return "KubernetesLoadBalancers is not opted into"
 	case cluster == "":
 		return "Kubernetes did not make it"
-	case w.clusterExists(cluster):
+	case w.clusterExists(cluster, vpc):
 		return "its cluster " + cluster + " exists"
 	case !w.toBeDeleted(vpc):
 		return "its VPC stays"

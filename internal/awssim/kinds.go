@@ -49,7 +49,7 @@ const (
 	InstanceConnect    Kind = "instance-connect"
 )
 
-// kind is the data that tells kinds apart. Its text may hold {id}, {name}, {hex}, {uuid} and {parent}.
+// kind is the data that tells kinds apart. Its text may hold {id}, {name}, {hex}, {uuid}, {cluster} and {parent}.
 type kind struct {
 	prefix       string // of its id; without one, the id is its name
 	id           string // the form of an id that is not EC2's
@@ -196,7 +196,7 @@ func (o *Owner) identify(k kind) {
 		o.ID = o.Name
 	}
 	if k.arn != "" {
-		o.ARN = arn(k.service, o.fill(k.arn))
+		o.ARN = o.inOwnersAccount(arn(k.service, o.fill(k.arn)))
 	}
 	if slices.Contains(v2LoadBalancers, o.Kind) || o.Kind == MSK || o.Kind == DMS {
 		o.ID = o.ARN
@@ -208,15 +208,10 @@ func (o *Owner) fill(text string) string {
 		return text
 	}
 	_, path, _ := strings.Cut(o.ARN, "/")
-	for _, pair := range [][2]string{{"{id}", o.ID}, {"{arn}", o.ARN}, {"{path}", path}, {"{parent}", o.spec.parent}, {"{hex}", o.w.hex(16)}, {"{uuid}", o.w.uuid()}, {"{name}", o.Name}} {
+	for _, pair := range [][2]string{{"{id}", o.ID}, {"{arn}", o.ARN}, {"{path}", path}, {"{parent}", o.spec.parent}, {"{cluster}", o.ecsCluster()}, {"{hex}", o.w.hex(16)}, {"{uuid}", o.w.uuid()}, {"{name}", o.Name}} {
 		text = strings.ReplaceAll(text, pair[0], pair[1])
 	}
 	return text
-}
-
-// status is the owner's state in the words of its API.
-func (o *Owner) status() string {
-	return kinds[o.Kind].states[slices.Index([]State{Alive, Deleting, Gone}, o.reported())]
 }
 
 func (o *Owner) eniGroups() []string {
@@ -245,7 +240,7 @@ func (o *Owner) shape(subnet string) ENI {
 			e.Description = "AWS Lambda VPC ENI-" + o.Name[:i]
 		}
 	}
-	e.Subnet, e.Groups, e.Description = subnet, o.eniGroups(), o.fill(e.Description)
+	e.Subnet, e.Groups, e.Description = subnet, o.eniGroups(), o.inOwnersAccount(o.fill(e.Description))
 	e.PublicIP, e.Tags = e.PublicIP || o.spec.Public, e.Tags.with(nil)
 	for key, value := range e.Tags {
 		e.Tags[key] = o.fill(value)

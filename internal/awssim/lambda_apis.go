@@ -57,7 +57,7 @@ func renderFunction(o *Owner, qualified bool) wire.Object {
 func listFunctions(w *World, c *call) (wire.Object, *wire.Error) {
 	all := c.form.Get("FunctionVersion") == "ALL"
 	items, next, err := page(w, w.ownerList, c.form.Get("Marker"), c.limit("MaxItems", 50), func(o *Owner) wire.Object {
-		if o.Kind != Lambda || o.state == Gone || o.version != "" && !all {
+		if o.Kind != Lambda || !o.listed() || o.version != "" && !all {
 			return nil
 		}
 		return renderFunction(o, all)
@@ -70,7 +70,7 @@ func getFunction(w *World, c *call) (wire.Object, *wire.Error) {
 	if !slices.Contains([]string{"", "$LATEST"}, qualifier) {
 		function += ":" + qualifier
 	}
-	o := w.lookUp(function, Lambda)
+	o := w.described(function, Lambda)
 	if o == nil {
 		return nil, noFunction(function)
 	}

@@ -21,7 +21,7 @@ var loadBalancerAPIs = map[string]operation{
 		run: deleteLoadBalancer, judge: judgeOwner(judgeLoadBalancer, loadBalancers...),
 		ids: func(_ *World, c *call) []string { return []string{c.loadBalancer()} },
 		resources: func(w *World, c *call) []iam.Resource {
-			if o := w.lookUp(c.loadBalancer(), c.loadBalancerKinds()...); o != nil {
+			if o := w.described(c.loadBalancer(), c.loadBalancerKinds()...); o != nil {
 				return []iam.Resource{tagged(elb, o.ARN, o.spec.Tags, nil)}
 			}
 			return []iam.Resource{unresolved}
@@ -59,7 +59,7 @@ func tooMany() *wire.Error {
 func describeLoadBalancers(w *World, c *call) (wire.Object, *wire.Error) {
 	ids := wire.List(c.form, choose(c.classic(), "LoadBalancerNames.member", "LoadBalancerArns.member"))
 	for _, name := range wire.List(c.form, "Names.member") {
-		named := where(w.existing(v2LoadBalancers...), func(o *Owner) bool { return o.Name == name })
+		named := where(w.listing(v2LoadBalancers...), func(o *Owner) bool { return o.Name == name })
 		if len(named) == 0 {
 			return nil, noLoadBalancer(name)
 		}
@@ -69,11 +69,11 @@ func describeLoadBalancers(w *World, c *call) (wire.Object, *wire.Error) {
 		return nil, tooMany()
 	}
 	for _, id := range ids {
-		if w.lookUp(id, c.loadBalancerKinds()...) == nil {
+		if w.described(id, c.loadBalancerKinds()...) == nil {
 			return nil, noLoadBalancer(id)
 		}
 	}
-	items, next, err := page(w, w.existing(c.loadBalancerKinds()...), c.form.Get("Marker"), c.limit("PageSize", 400), func(o *Owner) wire.Object {
+	items, next, err := page(w, w.listing(c.loadBalancerKinds()...), c.form.Get("Marker"), c.limit("PageSize", 400), func(o *Owner) wire.Object {
 		if len(ids) > 0 && !slices.Contains(ids, o.ID) {
 			return nil
 		}
@@ -98,7 +98,7 @@ func describeLoadBalancerTags(w *World, c *call) (wire.Object, *wire.Error) {
 	var items []wire.Object
 	for _, id := range ids {
 		var tags Tags
-		if o := w.lookUp(id, c.loadBalancerKinds()...); o != nil {
+		if o := w.described(id, c.loadBalancerKinds()...); o != nil {
 			tags = o.spec.Tags
 		} else if n := w.find(targetGroupNode, id); n != nil {
 			tags = n.tags
@@ -113,7 +113,7 @@ func describeLoadBalancerTags(w *World, c *call) (wire.Object, *wire.Error) {
 }
 
 func describeLoadBalancerAttributes(w *World, c *call) (wire.Object, *wire.Error) {
-	o := w.lookUp(c.loadBalancer(), c.loadBalancerKinds()...)
+	o := w.described(c.loadBalancer(), c.loadBalancerKinds()...)
 	if o == nil {
 		return nil, noLoadBalancer(c.loadBalancer())
 	}
@@ -129,7 +129,7 @@ func (n *node) loadBalancerARN() string {
 
 func describeTargetGroups(w *World, c *call) (wire.Object, *wire.Error) {
 	loadBalancer, ids := c.loadBalancer(), wire.List(c.form, "TargetGroupArns.member")
-	if loadBalancer != "" && w.lookUp(loadBalancer, v2LoadBalancers...) == nil {
+	if loadBalancer != "" && w.described(loadBalancer, v2LoadBalancers...) == nil {
 		return nil, noLoadBalancer(loadBalancer)
 	}
 	items, next, err := page(w, w.nodeList[targetGroupNode], c.form.Get("Marker"), c.limit("PageSize", 400), func(n *node) wire.Object {
@@ -143,7 +143,7 @@ func describeTargetGroups(w *World, c *call) (wire.Object, *wire.Error) {
 
 // deleteLoadBalancer succeeds for a load balancer that is already gone, and leaves its target groups.
 func deleteLoadBalancer(w *World, c *call) (wire.Object, *wire.Error) {
-	if o := w.lookUp(c.loadBalancer(), c.loadBalancerKinds()...); o != nil {
+	if o := w.described(c.loadBalancer(), c.loadBalancerKinds()...); o != nil {
 		if o.spec.Protected {
 			return nil, wire.Errorf("OperationNotPermitted", "Load balancer '%s' cannot be deleted because deletion protection is enabled", o.ARN)
 		}

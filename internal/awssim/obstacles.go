@@ -11,7 +11,7 @@ type Prospect int
 
 // The prospects.
 const (
-	Orphaned  Prospect = iota + 1 // an available ENI whose owners are all gone
+	Orphaned  Prospect = iota + 1 // an available ENI whose owners are all gone, with no Elastic IP address
 	Removable                     // anything else that a harmless write would remove
 	Passing                       // its owner is being deleted, or is gone and still holds it
 	Queued                        // a stack has yet to delete it or its owner
@@ -33,6 +33,9 @@ type Obstacle struct {
 	// Lookalike says that an orphan's own service could not tell it from the ENI of a function
 	// or database that exists: those are matched by their groups, and not by name.
 	Lookalike bool
+	// LastUser is the owner that an available ENI was last attached to, if any, and LastUsersRootStack the id of the root stack that made it.
+	LastUser           *Owner
+	LastUsersRootStack string
 	// Since is when an ENI, its owner or a lookalike last changed.
 	Since time.Time
 
@@ -160,14 +163,21 @@ func (w *World) eniObstacle(e *eni) Obstacle {
 	case w.markedForDeletion(e.ID):
 		x.Prospect = Queued
 	case e.orphan():
-		x.Prospect, x.Owners = choose(e.Status == Available, Orphaned, Passing), slices.Clone(e.owners)
+		x.Prospect, x.Owners = choose(e.Status == Available, choose(e.ElasticIP, Removable, Orphaned), Passing), slices.Clone(e.owners)
 		for _, o := range w.lookalikes(e) {
 			if x.Lookalike = x.Lookalike || o.state != Gone; o.since.After(x.Since) {
 				x.Since = o.since
 			}
 		}
 	default:
-		x.Prospect = choose(e.Status == Available && !e.ElasticIP, Removable, Fixed)
+		cannotGo := e.labelled() && !w.toBeDeleted(e.Subnet) && len(where(e.Groups, w.toBeDeleted)) == len(e.Groups)
+		x.Prospect = choose(e.Status == Available && !e.ElasticIP && !cannotGo, Removable, Fixed)
+	}
+	if e.Status == Available && e.holder() == nil {
+		x.LastUser = cmp.Or(e.lastUser, cmp.Or(e.owners...))
+	}
+	if x.LastUser != nil && w.members[x.LastUser.ID] != nil {
+		x.LastUsersRootStack = w.members[x.LastUser.ID].stack.root.ID
 	}
 	return x
 }
@@ -189,7 +199,10 @@ func (w *World) lookalikes(e *eni) []*Owner {
 }
 
 func (w *World) ownerProspect(o *Owner) Prospect {
-	maker := cmp.Or(o.maker, w.lookUp(clusterOf(o.spec.Tags), EKS))
+	maker := o.maker
+	if cluster := w.lookUp(clusterOf(o.spec.Tags), EKS); maker == nil && cluster != nil && cluster.spec.VPC == o.spec.VPC {
+		maker = cluster
+	}
 	switch {
 	case o.state == Deleting:
 		return Passing

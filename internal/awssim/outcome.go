@@ -16,7 +16,7 @@ func (w *World) Unjustified() []Write {
 	defer w.lock()()
 	var all []Write
 	for _, x := range w.writes {
-		changed := x.judged && x.Error == "" && x.Harm == "" && x.Raced == ""
+		changed := x.judged && x.Error == "" && x.Harm == "" && x.Raced == "" && !x.Undone
 		if !changed || x.Ownerless || slices.ContainsFunc(x.Blocked, w.justifies) {
 			continue
 		}
@@ -33,13 +33,34 @@ func (w *World) justifies(target string) bool {
 	return w.nodes[target].gone || w.named[target] || w.members[target].stack.root.busy()
 }
 
-// ownerless reports whether something was made for owners that are all gone. A rule has no
-// owner if the security group that holds it, or the one that it names, has none.
+// ownerless reports whether nobody can miss something. An ENI must have been made for owners that are all gone, and
+// hold no Elastic IP address. A security group or target group must have lost its owner too, and so must one of a
+// rule's two groups; but people build on those, so their VPC must also be out of use.
 func (w *World) ownerless(id string) bool {
-	if r := w.find(ruleNode, id); r != nil {
-		return w.orphan(r.rule.Group) || w.orphan(r.rule.Peer)
+	if e := w.enis[id]; e != nil {
+		return e.orphan() && (!e.ElasticIP || e.Status != Available)
 	}
-	return w.orphan(id)
+	n := w.nodes[id]
+	if n == nil {
+		return false
+	}
+	inUse := slices.ContainsFunc(w.eniList, func(e *eni) bool { return !e.gone && e.VPC == n.vpc && e.Status != Available && len(e.Groups) > 0 })
+	return !inUse && (w.orphan(id) || n.kind == ruleNode && (w.orphan(n.rule.Group) || w.orphan(n.rule.Peer)))
+}
+
+// noteUndoing recognises the change that gives an ENI back the security groups which it lost just after it was attached.
+func (w *World) noteUndoing(x *Write) {
+	e := w.findENI(x.ID)
+	switch {
+	case e == nil || x.Action != "ec2:ModifyNetworkInterfaceAttribute" || x.Error != "":
+	case e.takenOff != nil && slices.Equal(slices.Sorted(slices.Values(e.Groups)), e.takenOff):
+		x.Harm, x.Raced, x.Staying, x.Undone = "", "", false, true
+		for i, earlier := range w.writes {
+			w.writes[i].Undone = earlier.Undone || earlier.ID == x.ID && earlier.Action == x.Action
+		}
+	case x.Raced != "" && e.takenOff == nil:
+		e.takenOff = slices.Sorted(slices.Values(x.groupsBefore))
+	}
 }
 
 // helpedBy returns the security groups, subnets and VPCs that a stack or a person means to

@@ -51,7 +51,13 @@ type Spec struct {
 	ElasticIP       bool     // its first ENI (with CNI, the first of those) has an Elastic IP
 	Hidden          bool     // it and its ENIs are managed, and hidden from listings by default
 
-	Cluster     string // instance or load balancer: the Kubernetes cluster that made it; database: its Aurora cluster
+	Phase Phase
+	// AttachesAfter keeps a new owner Starting, with its ENIs available, for this long. For APILag its API does not know it.
+	AttachesAfter, APILag time.Duration
+	// OfOtherAccount makes it another account's owner of ENIs in this account, whose APIs do not know it.
+	OfOtherAccount bool
+
+	Cluster     string // instance or load balancer: the Kubernetes cluster that made it; database or task: its cluster
 	CNI         int    // instance: ENIs of the VPC CNI, which meet Life's final
 	Addresses   int    // instance: private IPv4 addresses on each of its ENIs; default 1
 	KeepPrimary bool   // instance: its primary ENI is not deleted on termination
@@ -79,17 +85,19 @@ type Owner struct {
 	// RouteTable is the one that AWS made for a regional NAT gateway.
 	RouteTable string
 
-	w        *World
-	spec     Spec
-	state    State
-	since    time.Time // of the state
-	done     chan struct{}
-	enis     []*eni
-	borrowed []*eni // attached by hand, so they outlive it
-	maker    *Owner // a version's function, a mount target's domain
-	version  string
-	versions []*Owner
-	role     *resource // a function's execution role, if a template made it
+	w             *World
+	spec          Spec
+	state         State
+	born          time.Time
+	since         time.Time // of the state
+	done          chan struct{}
+	enis          []*eni
+	borrowed      []*eni // attached by hand, so they outlive it
+	maker         *Owner // a version's function, a mount target's domain
+	version       string
+	versions      []*Owner
+	pendingGroups []string  // of a broker, until it is rebooted
+	role          *resource // a function's execution role, if a template made it
 }
 
 // Add makes a live owner and its ENIs.
@@ -118,7 +126,7 @@ func (w *World) addOwner(s Spec) *Owner {
 	if s.Life == nil {
 		s.Life = k.life.capped(w.set.MaxLife)
 	}
-	o := &Owner{Kind: s.Kind, w: w, spec: s, state: Alive, since: time.Now(), done: make(chan struct{})}
+	o := &Owner{Kind: s.Kind, w: w, spec: s, state: Alive, born: time.Now(), since: time.Now(), done: make(chan struct{})}
 	o.identify(k)
 	if other := w.owners[o.ID]; other != nil && other.Kind == o.Kind && other.state != Gone {
 		reject("%s %s already exists", o.Kind, o.ID)
@@ -127,6 +135,9 @@ func (w *World) addOwner(s Spec) *Owner {
 	w.ownerList = append(w.ownerList, o)
 	o.addCompanions()
 	o.connect()
+	if s.AttachesAfter > 0 {
+		o.attachLater()
+	}
 	return o
 }
 
@@ -210,6 +221,7 @@ func (o *Owner) release(e *eni) {
 	case slices.Contains(o.borrowed, e), e.Primary && o.spec.KeepPrimary:
 		// Somebody chose to keep it, so it is no orphan of this instance.
 		w.detach(e)
+		e.lastUser = o
 		e.owners = where(e.owners, func(other *Owner) bool { return other != o })
 		return
 	case e.Primary:
@@ -288,7 +300,7 @@ func (o *Owner) move(subnets, groups []string) {
 	}
 }
 
-// lookUp returns the owner of that kind and id as its API knows it, or nil.
+// lookUp returns the owner of that kind and id, or nil if it is gone.
 func (w *World) lookUp(id string, of ...Kind) *Owner {
 	for _, o := range slices.Backward(w.ownerList) {
 		if (o.ID == id || o.ARN == id) && o.state != Gone && slices.Contains(of, o.Kind) {

@@ -35,12 +35,12 @@ func notFound(code, what, id string) *wire.Error {
 }
 
 func describeFSx(w *World, c *call) (wire.Object, *wire.Error) {
-	found := w.existing(FSx)
+	found := w.listing(FSx)
 	if len(template.Strings(c.members["FileSystemIds"])) > 0 {
 		found = nil
 	}
 	for _, id := range template.Strings(c.members["FileSystemIds"]) {
-		o := w.lookUp(id, FSx)
+		o := w.described(id, FSx)
 		if o == nil {
 			return nil, notFound("FileSystemNotFound", "File system", id).WithStatus(http.StatusBadRequest)
 		}
@@ -55,7 +55,7 @@ func describeFSx(w *World, c *call) (wire.Object, *wire.Error) {
 }
 
 func describeCluster(w *World, c *call) (wire.Object, *wire.Error) {
-	o := w.lookUp(c.label, EKS)
+	o := w.described(c.label, EKS)
 	if o == nil {
 		return nil, notFound("ResourceNotFoundException", "Cluster", c.label)
 	}
@@ -66,20 +66,20 @@ func describeCluster(w *World, c *call) (wire.Object, *wire.Error) {
 }
 
 func describeSearchDomain(w *World, c *call) (wire.Object, *wire.Error) {
-	o := w.lookUp(c.label, OpenSearch)
+	o := w.described(c.label, OpenSearch)
 	if o == nil {
 		return nil, notFound("ResourceNotFoundException", "Domain", c.label).WithStatus(http.StatusConflict)
 	}
 	deleting := o.reported() == Deleting
 	return wire.Object{"DomainStatus": wire.Object{
-		"DomainId": Account + "/" + o.Name, "DomainName": o.Name, "ARN": o.ARN, "Created": true, "Deleted": deleting, "Processing": deleting,
-		"DomainProcessingStatus": choose(deleting, "Deleting", "Active"), "ClusterConfig": wire.Object{},
+		"DomainId": Account + "/" + o.Name, "DomainName": o.Name, "ARN": o.ARN, "Created": true, "Deleted": deleting, "Processing": deleting || o.spec.Phase != Running,
+		"DomainProcessingStatus": choose(deleting, "Deleting", cmp.Or(map[Phase]string{Starting: "Creating", Updating: "Modifying"}[o.spec.Phase], "Active")), "ClusterConfig": wire.Object{},
 		"VPCOptions": wire.Object{"VPCId": o.spec.VPC, "SubnetIds": o.spec.Subnets, "SecurityGroupIds": o.eniGroups()},
 	}}, nil
 }
 
 func describeStudio(w *World, c *call) (wire.Object, *wire.Error) {
-	o := w.lookUp(member("DomainId")(c), SageMakerDomain)
+	o := w.described(member("DomainId")(c), SageMakerDomain)
 	if o == nil {
 		return nil, notFound("ResourceNotFound", "Domain", member("DomainId")(c)).WithStatus(http.StatusBadRequest)
 	}
@@ -95,11 +95,11 @@ func databases(of Kind, item, idParam, missing, path string, render func(*Owner)
 		resources: byARN(kinds[of].service, func(c *call) string { return path + cmp.Or(c.form.Get(idParam), "*") }),
 		run: func(w *World, c *call) (wire.Object, *wire.Error) {
 			id := c.form.Get(idParam)
-			if id != "" && w.lookUp(id, of) == nil {
+			if id != "" && w.described(id, of) == nil {
 				return nil, notFound(missing, item, id)
 			}
 			items, next, err := page(w, w.ownerList, c.form.Get("Marker"), c.limit("MaxRecords", 100), func(o *Owner) wire.Object {
-				if o.Kind != of || o.state == Gone || id != "" && id != o.ID && id != o.ARN {
+				if o.Kind != of || !o.listed() || id != "" && id != o.ID && id != o.ARN {
 					return nil
 				}
 				return render(o)
@@ -145,7 +145,7 @@ func renderCache(o *Owner) wire.Object {
 
 func fileSystemResource(w *World, c *call) []iam.Resource {
 	id := c.form.Get("FileSystemId")
-	if o := w.lookUp(cmp.Or(c.label, c.form.Get("MountTargetId")), MountTarget); o != nil {
+	if o := w.described(cmp.Or(c.label, c.form.Get("MountTargetId")), MountTarget); o != nil {
 		id = o.spec.parent
 	}
 	n := w.find(fileSystemNode, id)
@@ -160,7 +160,7 @@ func fileSystemResource(w *World, c *call) []iam.Resource {
 
 func describeMountTargets(w *World, c *call) (wire.Object, *wire.Error) {
 	id, fileSystem := c.form.Get("MountTargetId"), c.form.Get("FileSystemId")
-	found := where(w.existing(MountTarget), func(o *Owner) bool { return o.ID == id || o.spec.parent == fileSystem })
+	found := where(w.listing(MountTarget), func(o *Owner) bool { return o.ID == id || o.spec.parent == fileSystem })
 	switch {
 	case (id == "") == (fileSystem == ""):
 		return nil, wire.Errorf("BadRequest", "Specify one of FileSystemId and MountTargetId.")
@@ -192,7 +192,7 @@ func describeEFS(w *World, c *call) (wire.Object, *wire.Error) {
 }
 
 func deleteMountTarget(w *World, c *call) (wire.Object, *wire.Error) {
-	o := w.lookUp(c.label, MountTarget)
+	o := w.described(c.label, MountTarget)
 	if o == nil {
 		return nil, notFound("MountTargetNotFound", "Mount target", c.label)
 	}

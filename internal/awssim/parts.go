@@ -33,3 +33,23 @@ func (w *World) Parts() []Part {
 	}
 	return parts
 }
+
+// ENIs returns the ids of the ENIs that the stack's resources have or are, in the order of their logical ids.
+func (s *Stack) ENIs() []string {
+	defer s.w.lock()()
+	return s.enis()
+}
+
+func (s *Stack) enis() (ids []string) {
+	for _, r := range s.sorted() {
+		switch {
+		case r.nested != nil:
+			ids = append(ids, r.nested.enis()...)
+		case r.owner != nil:
+			ids = append(ids, each(r.owner.enis, func(e *eni) string { return e.ID })...)
+		case s.w.enis[r.physical] != nil:
+			ids = append(ids, r.physical)
+		}
+	}
+	return ids
+}

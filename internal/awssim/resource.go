@@ -147,6 +147,9 @@ func (r *resource) attribute(name string) any {
 func (r *resource) create(cancel chan struct{}) error {
 	w := r.stack.w
 	if w.await(cancel, nil, w.set.ResourceDelay+r.behaviour.CreateTakes) {
+		if r.behaviour.CancelTakes > 0 {
+			w.sleep(r.behaviour.CancelTakes)
+		}
 		return errCancelled
 	}
 	switch {

@@ -114,7 +114,7 @@ func (r *resource) createOwner() {
 	case "AWS::ElastiCache::ReplicationGroup":
 		r.physical = s.parent
 	case "AWS::ECS::Service":
-		r.physical = arn("ecs", "service/default/"+s.Name)
+		r.physical = arn("ecs", "service/"+o.ecsCluster()+"/"+s.Name)
 	case "AWS::SageMaker::NotebookInstance":
 		r.physical = o.ARN
 	case "AWS::EC2::ClientVpnTargetNetworkAssociation":

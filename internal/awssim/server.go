@@ -200,6 +200,9 @@ func (w *World) judge(op operation, c *call) []Write {
 	}
 	return each(op.ids(w, c), func(id string) Write {
 		x := Write{At: time.Now(), Action: c.action, ID: id, Staying: w.staying(id), Ownerless: w.ownerless(id)}
+		if e := w.findENI(id); e != nil {
+			x.groupsBefore = e.Groups
+		}
 		if c.key != AdminKey {
 			x.Harm, x.Blocked = op.judge(w, c, id), w.helpedBy(c, id)
 			x.judged = c.service != "cloudformation" && w.exists(id) && !w.changesNothing(c, id)
@@ -219,6 +222,7 @@ func (w *World) record(c *call, before, writes []Write, refusal *wire.Error) {
 		if refusal != nil {
 			x.Error = refusal.Code
 		}
+		w.noteUndoing(&x)
 		w.writes = append(w.writes, x)
 	}
 }

@@ -45,12 +45,13 @@ var serviceAPIs = map[string]operation{
 	"ds:DescribeDirectories": get(Directory, member("DirectoryIds"), "EntityDoesNotExistException", func(o *Owner) wire.Object {
 		return wire.Object{"DirectoryDescriptions": []wire.Object{{"DirectoryId": o.ID, "Name": o.Name + ".example.com", "Stage": o.status()}}}
 	}),
-	"rds:DescribeDBProxies": get(RDSProxy, parameter("DBProxyName"), "DBProxyNotFoundFault", func(o *Owner) wire.Object {
-		return wire.Object{"DBProxies": []wire.Object{{"DBProxyName": o.Name, "DBProxyArn": o.ARN, "Status": o.status(), "VpcId": o.spec.VPC}}}
-	}),
+	"rds:DescribeDBProxies": {run: describeProxies},
 	// A proxy has only its default endpoint here.
 	"rds:DescribeDBProxyEndpoints": get(RDSProxy, parameter("DBProxyName"), "DBProxyNotFoundFault", func(o *Owner) wire.Object {
-		return wire.Object{"DBProxyEndpoints": []wire.Object{{"DBProxyEndpointName": "default", "DBProxyName": o.Name, "Status": o.status(), "VpcId": o.spec.VPC}}}
+		return wire.Object{"DBProxyEndpoints": []wire.Object{{
+			"DBProxyEndpointName": "default", "DBProxyName": o.Name, "Status": o.status(), "VpcId": o.spec.VPC,
+			"VpcSubnetIds": o.spec.Subnets, "VpcSecurityGroupIds": o.eniGroups(),
+		}}}
 	}),
 	"sagemaker:DescribeNotebookInstance": get(Notebook, member("NotebookInstanceName"), "ValidationException", renderNotebook),
 	"sagemaker:ListNotebookInstances":    listAll(Notebook, "NotebookInstances", "NextToken", renderNotebook),
@@ -64,7 +65,7 @@ var serviceAPIs = map[string]operation{
 			return wire.Object{"instanceConnectEndpointId": o.ID, "state": o.status(), "vpcId": o.spec.VPC}
 		}),
 	"ec2:DescribeVpcEndpointServiceConfigurations": {run: func(w *World, _ *call) (wire.Object, *wire.Error) {
-		served := where(w.existing(NLB), func(o *Owner) bool { return o.spec.Service != "" })
+		served := where(w.listing(NLB), func(o *Owner) bool { return o.spec.Service != "" })
 		return wire.Object{"serviceConfigurationSet": each(served, func(o *Owner) wire.Object {
 			return wire.Object{"serviceId": o.spec.Service, "networkLoadBalancerArnSet": []string{o.ARN}}
 		})}, nil
@@ -79,7 +80,10 @@ var serviceAPIs = map[string]operation{
 	"dms:DescribeReplicationConfigs": listAll(DMS, "ReplicationConfigs", "Marker", func(o *Owner) wire.Object {
 		return wire.Object{"ReplicationConfigIdentifier": o.Name, "ComputeConfig": wire.Object{"VpcSecurityGroupIds": o.eniGroups()}}
 	}),
-	"dms:ListInstanceProfiles": {run: func(*World, *call) (wire.Object, *wire.Error) {
+	"dms:ListInstanceProfiles": {run: func(w *World, _ *call) (wire.Object, *wire.Error) {
+		if w.set.DMSNotFound {
+			return nil, wire.Errorf("ResourceNotFoundFault", "No InstanceProfiles found matching provided filters")
+		}
 		return wire.Object{"InstanceProfiles": []wire.Object{}}, nil
 	}},
 	"lambda:ListEventSourceMappings": listAll(EventSourceMapping, "EventSourceMappings", "NextMarker", renderMapping),
@@ -101,7 +105,7 @@ func member(name string) func(*call) string {
 // get serves a call that describes one owner.
 func get(of Kind, id func(*call) string, missing string, render func(*Owner) wire.Object) operation {
 	return operation{run: func(w *World, c *call) (wire.Object, *wire.Error) {
-		o := w.lookUp(id(c), of)
+		o := w.described(id(c), of)
 		if o == nil {
 			return nil, notFound(missing, string(of), id(c)).WithStatus(choose(c.protocol == wire.RestJSON, http.StatusNotFound, http.StatusBadRequest))
 		}
@@ -113,11 +117,14 @@ func get(of Kind, id func(*call) string, missing string, render func(*Owner) wir
 func listAll(of Kind, set, token string, render func(*Owner) wire.Object) operation {
 	return operation{run: func(w *World, c *call) (wire.Object, *wire.Error) {
 		items, next, err := page(w, w.ownerList, cmp.Or(member(token)(c), c.form.Get("Marker")), 100, func(o *Owner) wire.Object {
-			if o.Kind != of || o.state == Gone || of == DMS && (o.spec.Service == Serverless) != (set == "ReplicationConfigs") {
+			if o.Kind != of || !o.listed() || of == DMS && (o.spec.Service == Serverless) != (set == "ReplicationConfigs") {
 				return nil
 			}
 			return render(o)
 		})
+		if of == DMS && len(items) == 0 && w.set.DMSNotFound {
+			return nil, wire.Errorf("ResourceNotFoundFault", "No %s found matching provided filters", set)
+		}
 		return wire.Object{set: items, token: choose[any](next == "", nil, next)}, err
 	}}
 }
@@ -139,4 +146,17 @@ func renderMapping(o *Owner) wire.Object {
 			return wire.Object{"Type": "VPC_SECURITY_GROUP", "URI": "security_group:" + id}
 		}))
 	return mapping
+}
+
+func describeProxies(w *World, c *call) (wire.Object, *wire.Error) {
+	name := c.form.Get("DBProxyName")
+	found := where(w.listing(RDSProxy), func(o *Owner) bool { return name == "" || name == o.Name })
+	if name != "" && len(found) == 0 {
+		return nil, notFound("DBProxyNotFoundFault", string(RDSProxy), name).WithStatus(http.StatusBadRequest)
+	}
+	return wire.Object{"DBProxies": each(found, func(o *Owner) wire.Object {
+		return wire.Object{
+			"DBProxyName": o.Name, "DBProxyArn": o.ARN, "Status": o.status(), "VpcId": o.spec.VPC, "VpcSubnetIds": o.spec.Subnets, "VpcSecurityGroupIds": o.eniGroups(),
+		}
+	})}, nil
 }

@@ -12,7 +12,7 @@ var serviceKinds = map[Kind]kind{
 		shape: managed("", "DMSNetworkInterface", ENIAttach, ""),
 	},
 	ECSTask: {
-		id: "{32}", service: "ecs", arn: "task/default/{id}", states: [3]string{"RUNNING", "DEPROVISIONING", "STOPPED"}, life: Life{Deleting: time.Minute},
+		id: "{32}", service: "ecs", arn: "task/{cluster}/{id}", states: [3]string{"RUNNING", "DEPROVISIONING", "STOPPED"}, life: Life{Deleting: time.Minute},
 		shape: managed("", arn("ecs", "attachment/{uuid}"), ENIAttach, ""),
 	},
 	EventSourceMapping: {

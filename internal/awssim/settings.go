@@ -14,6 +14,8 @@ type Settings struct {
 	ResourceDelay          time.Duration // the least that creating, updating or deleting a resource takes
 	RetryWindow            time.Duration // how long DependencyViolation is retried
 	RetryInterval          time.Duration
+	RetryBackoff           time.Duration // unless zero, the interval doubles until it is this long
+	CancelAfter            time.Duration // until the deletion of a stack whose export is imported is cancelled
 	CleanupPause           time.Duration // between the three attempts of an update's cleanup
 	LambdaWait             time.Duration // how long deleting a function waits for its ENIs
 	StaleStatus            time.Duration // DescribeStacks gives the old status for this long after DeleteStack
@@ -68,6 +70,7 @@ type Settings struct {
 	GuardDutyDelay         time.Duration // until GuardDuty makes its endpoint again
 	FSxRequesterManaged    bool
 	EKSRequesterManaged    bool
+	DMSNotFound            bool // a listing with nothing in it is ResourceNotFoundFault
 	ShortLambdaDescription bool // no uuid, and the function's name without its last part
 
 	// IAM.
@@ -85,7 +88,7 @@ type Settings struct {
 func Defaults() Settings {
 	return Settings{
 		ResourceDelay: time.Second, RetryWindow: 15 * time.Minute, RetryInterval: 10 * time.Second,
-		CleanupPause: 3 * time.Minute, LambdaWait: 45 * time.Minute,
+		CancelAfter: 2 * time.Second, CleanupPause: 3 * time.Minute, LambdaWait: 45 * time.Minute,
 		RemovedListedInCleanup: true, StackTagsOnENIs: true, EventLatency: time.Second,
 		ServiceProperties: true, CloudWANListed: true, DuplicateGap: time.Second, StrictContentType: true,
 		ChainLimit: 16, EnforceRole: true,
@@ -93,7 +96,7 @@ func Defaults() Settings {
 		EgressReferenceBlocks: true, HiddenENIsBlock: true, GatewayEndpointBlocks: true, VPNGatewayBlocks: true,
 		InUseCode: "InvalidParameterValue", GroupInUseCode: "DependencyViolation",
 		NotFoundCode: "InvalidNetworkInterfaceID.NotFound", ManagedCode: "AuthFailure", ThrottleStatus: 503,
-		GuardDutyDelay: time.Minute, EKSRequesterManaged: true, DetachChecksInstance: true,
+		GuardDutyDelay: time.Minute, DetachChecksInstance: true,
 		EC2Buckets: true,
 	}
 }
@@ -132,6 +135,7 @@ func Variants() []Variant {
 	return []Variant{
 		{"no-retry", "CloudFormation does not retry DependencyViolation", func(s *Settings) { s.RetryWindow = 0 }},
 		{"long-retry", "CloudFormation retries DependencyViolation for 30 minutes", func(s *Settings) { s.RetryWindow = 30 * time.Minute }},
+		{"retry-backoff", "CloudFormation's retries of DependencyViolation back off to one a minute", func(s *Settings) { s.RetryBackoff = time.Minute }},
 		{"no-lambda-wait", "CloudFormation does not wait for a function's ENIs", func(s *Settings) { s.LambdaWait = 0 }},
 		{"stale-status", "A stack shows its old status for 3 s after DeleteStack", func(s *Settings) { s.StaleStatus = 3 * time.Second }},
 		{"removed-unlisted", "Removed resources are not listed during cleanup", func(s *Settings) { s.RemovedListedInCleanup = false }},
@@ -156,7 +160,8 @@ func Variants() []Variant {
 			s.InUseCode, s.GroupInUseCode = "InvalidNetworkInterface.InUse", "InvalidGroup.InUse"
 			s.NotFoundCode, s.ManagedCode, s.ThrottleStatus = "InvalidNetworkInterface.NotFound", "OperationNotPermitted", 400
 		}},
-		{"managed-flags", "FSx's ENIs are requester-managed and EKS's are not", func(s *Settings) { s.FSxRequesterManaged, s.EKSRequesterManaged = true, false }},
+		{"managed-flags", "FSx's and EKS's ENIs are requester-managed", func(s *Settings) { s.FSxRequesterManaged, s.EKSRequesterManaged = true, true }},
+		{"dms-not-found", "A listing of DMS with nothing in it is ResourceNotFoundFault", func(s *Settings) { s.DMSNotFound = true }},
 		{"short-lambda-description", "A Lambda ENI's description has a shortened name and no uuid", func(s *Settings) { s.ShortLambdaDescription = true }},
 		{"gone-unauthorized", "Under a scoped policy, a write to something gone is UnauthorizedOperation", func(s *Settings) { s.GoneIsUnauthorized = true }},
 		{"detach-without-instance", "Detaching a service's ENI needs no permission on an instance", func(s *Settings) { s.DetachChecksInstance = false }},

@@ -60,6 +60,7 @@ type Behaviour struct {
 	EndsAfter time.Duration
 
 	CreateTakes, DeleteTakes time.Duration
+	CancelTakes              time.Duration // how long a cancelled creation stays CREATE_IN_PROGRESS
 	FailCreate, FailUpdate   bool
 	FailDeletes              int  // how many attempts to delete it fail
 	Replace                  bool // any change of its properties replaces it
@@ -92,6 +93,8 @@ type Stack struct {
 	deleted        time.Time
 	operation      string
 	forced         bool
+	token          string // the ClientRequestToken of the operation
+	cancelCreation chan struct{}
 	events         []Event
 	idle           chan struct{}
 }
@@ -109,6 +112,7 @@ type Event struct {
 	At                             time.Time
 	Stack, Logical, Physical, Type string
 	Status, Reason                 string
+	Token                          string
 	seq                            uint64
 }
 
@@ -153,6 +157,7 @@ func (w *World) startDeploy(spec StackSpec) (*Stack, error) {
 		return nil, err
 	}
 	s.begin(rev)
+	s.cancelCreation = make(chan struct{})
 	s.start(s.createRoot)
 	return s, nil
 }
@@ -284,7 +289,7 @@ func (s *Stack) setStatus(status, reason string) {
 
 func (s *Stack) event(logical, physical, resourceType, status, reason string) {
 	s.w.ids++
-	s.events = append(s.events, Event{time.Now(), s.Name, logical, physical, resourceType, status, reason, s.w.ids})
+	s.events = append(s.events, Event{time.Now(), s.Name, logical, physical, resourceType, status, reason, s.root.token, s.w.ids})
 }
 
 // Wait waits for the operation in progress, if there is one, and returns the status.
@@ -337,6 +342,12 @@ func (s *Stack) Failures() []Event {
 func (s *Stack) Physical(logical string) string {
 	defer s.w.lock()()
 	return s.resource(logical).physical
+}
+
+// Undeleted returns the logical ids of the stack's own resources that a retry could retain.
+func (s *Stack) Undeleted() []string {
+	defer s.w.lock()()
+	return each(where(s.sorted(), func(r *resource) bool { return r.status != deleteComplete }), func(r *resource) string { return r.logical })
 }
 
 // Owner returns the owner that a resource made, or nil.

@@ -161,6 +161,7 @@ func describeEvents(s *Stack, c *call) (wire.Object, *wire.Error) {
 		return wire.Object{
 			"EventId": fmt.Sprint(e.Logical, "-", e.Status, "-", e.seq), "StackId": s.ID, "StackName": s.Name, "Timestamp": e.At,
 			"LogicalResourceId": e.Logical, "PhysicalResourceId": e.Physical, "ResourceType": e.Type, "ResourceStatus": e.Status, "ResourceStatusReason": e.Reason,
+			"ClientRequestToken": e.Token,
 		}
 	})
 	slices.Reverse(items)
@@ -184,8 +185,8 @@ func deleteStack(w *World, c *call) (wire.Object, *wire.Error) {
 		return nil, validation("Role %s is invalid or cannot be assumed", role)
 	}
 	return wire.Object{}, s.startDelete(DeleteOptions{
-		Retain: wire.List(c.form, "RetainResources.member"),
-		Force:  c.form.Get("DeletionMode") == "FORCE_DELETE_STACK", Express: c.form.Get("DeploymentConfig.Mode") == "EXPRESS",
+		Retain: wire.List(c.form, "RetainResources.member"), Token: c.form.Get("ClientRequestToken"),
+		Force: c.form.Get("DeletionMode") == "FORCE_DELETE_STACK", Express: c.form.Get("DeploymentConfig.Mode") == "EXPRESS",
 	})
 }
 

@@ -59,8 +59,9 @@ func (s *Stack) begin(rev revision) {
 }
 
 func (s *Stack) createRoot() {
-	err := s.apply(make(chan struct{}), "create")
+	err := s.apply(s.cancelCreation, "create")
 	switch {
+	case s.status != createInProgress: // DeleteStack has taken over
 	case err == nil:
 		s.setStatus(createComplete, "")
 	case s.spec.DisableRollback:

@@ -2,6 +2,7 @@ package awssim
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ type DeleteOptions struct {
 	Retain  []string // logical ids
 	Force   bool
 	Express bool
+	Token   string // ClientRequestToken
 }
 
 // Delete deletes the stack, waits, and returns its status. It can be called again after
@@ -41,7 +43,9 @@ func (s *Stack) startDelete(o DeleteOptions) *wire.Error {
 	switch {
 	case s.status == deleteComplete || s.status == deleteInProgress:
 		return nil
-	case s.root.busy():
+	case o.Token != "" && slices.ContainsFunc(s.events, func(e Event) bool { return e.Token == o.Token }):
+		return wire.Errorf("TokenAlreadyExistsException", "The ClientRequestToken %s already exists", o.Token)
+	case s.root.busy() && (s != s.root || s.status != createInProgress):
 		return validation("Stack [%s] cannot be deleted while in status %s", s.Name, s.root.status)
 	case (o.Force || len(o.Retain) > 0) && s.status != deleteFailed:
 		return validation("Invalid operation on stack [%s]. Resources can be retained, or deletion forced, only when the stack is in the DELETE_FAILED state.", s.ID)
@@ -51,12 +55,13 @@ func (s *Stack) startDelete(o DeleteOptions) *wire.Error {
 			return validation("The specified resources to retain must be in a valid state. Do not specify resources that are in the DELETE_COMPLETE state: [%s]", name)
 		}
 	}
-	for _, export := range s.exported {
-		for _, other := range s.w.stacks {
-			if other.imports[export] && other.root != s.root && other.status != deleteComplete {
-				return validation("Export %s cannot be deleted as it is in use by %s", export, other.Name)
-			}
-		}
+	s.root.token = o.Token
+	if reason := s.exportInUse(); reason != "" {
+		s.acceptAndCancel(reason)
+		return nil
+	}
+	if s.status == createInProgress && !closed(s.cancelCreation) {
+		close(s.cancelCreation)
 	}
 	for _, name := range o.Retain {
 		s.resources[name].keep()
@@ -71,6 +76,28 @@ func (s *Stack) startDelete(o DeleteOptions) *wire.Error {
 	s.beginDelete(deleteInProgress)
 	s.root.start(func() { _ = s.finishDelete() }) // The status carries the error.
 	return nil
+}
+
+// exportInUse says which export of the stack another imports, if one does.
+func (s *Stack) exportInUse() string {
+	for _, export := range slices.Sorted(maps.Values(s.exported)) {
+		for _, other := range s.w.stacks {
+			if other.imports[export] && other.root != s.root && other.status != deleteComplete {
+				return fmt.Sprintf("Export %s cannot be deleted as it is in use by %s", export, other.Name)
+			}
+		}
+	}
+	return ""
+}
+
+// acceptAndCancel shows a deletion that touches no resource, and then the status from before it.
+func (s *Stack) acceptAndCancel(reason string) {
+	before := s.status
+	s.setStatus(deleteInProgress, "User Initiated")
+	s.root.start(func() {
+		s.w.sleep(s.w.set.CancelAfter)
+		s.setStatus(before, reason)
+	})
 }
 
 func (s *Stack) beginDelete(status string) {
@@ -156,6 +183,9 @@ func (r *resource) keepWithNeeds() {
 
 // delete deletes one resource, and reports whether the stack may go on past it.
 func (r *resource) delete() bool {
+	for r.status == createInProgress { // its creation has been cancelled, and has yet to stop
+		r.stack.w.sleep(r.stack.w.set.ResourceDelay)
+	}
 	switch {
 	case r.status == deleteComplete || r.status == deleteSkipped:
 		return true
@@ -192,7 +222,8 @@ func (r *resource) destroy() error {
 	case r.remove == nil:
 		return nil
 	}
-	for deadline := time.Now().Add(w.set.RetryWindow); ; w.sleep(min(w.set.RetryInterval, time.Until(deadline))) {
+	deadline := time.Now().Add(w.set.RetryWindow)
+	for interval := w.set.RetryInterval; ; interval = max(interval, min(2*interval, w.set.RetryBackoff)) {
 		err := r.remove()
 		if err == nil {
 			return nil
@@ -200,6 +231,7 @@ func (r *resource) destroy() error {
 		if !time.Now().Before(deadline) {
 			return handlerError(err)
 		}
+		w.sleep(min(interval, time.Until(deadline)))
 	}
 }
 

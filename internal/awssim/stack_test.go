@@ -240,7 +240,9 @@ func TestYAMLAndExports(t *testing.T) {
 		s := l.MustDeploy(StackSpec{Name: "net", Template: yamlTemplate})
 		l.equal([]string{s.Output("Text"), s.Output("Vpc")}, []string{"net us-east-1b a+b ${Literal}", s.Physical("Vpc")})
 		user := l.MustDeploy(StackSpec{Template: `Resources: {Subnet: {Type: "AWS::EC2::Subnet", Properties: {VpcId: !ImportValue vpc}}}`})
-		l.equal(strings.Contains(s.StartDelete(DeleteOptions{}).Error(), "in use by"), true)
+		l.equal(s.Delete(), "CREATE_COMPLETE") // the deletion is accepted, and then cancelled
+		events := s.Events()
+		l.equal([]string{events[len(events)-2].Status, events[len(events)-1].Reason}, []string{"DELETE_IN_PROGRESS", "Export vpc cannot be deleted as it is in use by " + user.Name})
 		l.equal([]string{user.Delete(), s.Delete()}, []string{"DELETE_COMPLETE", "DELETE_COMPLETE"})
 
 		for body, want := range map[string]string{

@@ -33,6 +33,7 @@ func (s *Stack) startUpdate(spec StackSpec) error {
 		s.spec = before
 		return err
 	}
+	s.token = ""
 	s.beginUpdate(rev)
 	s.start(func() {
 		err := s.update(make(chan struct{}))

@@ -37,6 +37,7 @@ type Resource struct {
 	place     func(placement) object // turns refs into properties
 	after     []string
 	policy    string
+	export    string
 	behaviour awssim.Behaviour
 	nested    Stack
 }
@@ -63,6 +64,17 @@ func (r Resource) After(logical ...string) Resource {
 func (r Resource) Retained() Resource {
 	r.policy = "Retain"
 	return r
+}
+
+// Exported makes the stack export the resource's physical id under a name.
+func (r Resource) Exported(name string) Resource {
+	r.export = name
+	return r
+}
+
+// Importer returns a resource that imports an export, which keeps the exporting stack from being deleted.
+func Importer(export string) Resource {
+	return Of("AWS::SSM::Parameter").With("Value", object{"Fn::ImportValue": export})
 }
 
 // Tagged adds a tag.
@@ -151,6 +163,9 @@ func (s *scope) render(spec *awssim.StackSpec) string {
 		}
 		if r.policy != "" {
 			def["DeletionPolicy"], def["UpdateReplacePolicy"] = r.policy, r.policy
+		}
+		if r.export != "" {
+			outputs[name+"Export"] = object{"Value": s.refer(name), "Export": object{"Name": r.export}}
 		}
 		resources[name], spec.Behaviours[s.path+name] = def, r.behaviour
 	}
