@@ -11,6 +11,8 @@ import (
 const (
 	// orphanLimit is how long an orphan may stay available under a running sweeper.
 	orphanLimit = 15 * time.Second
+	// notFoundWait is added for one that the sweeper did not see in use: an owner that is just starting looks the same.
+	notFoundWait = 15 * time.Second
 	// answerLimit is how long after it is due an answer may come.
 	answerLimit = 30 * time.Second
 )
@@ -25,7 +27,7 @@ func (v *verdict) clears(a answer) {
 	}
 	left := slices.DeleteFunc(slices.Clone(a.obstacles), func(x awssim.Obstacle) bool { return !v.mustSettle(a, x) })
 	blocked := a.stack.Failed || slices.ContainsFunc(a.everywhere, func(x awssim.Obstacle) bool {
-		return fixed(x) || ownerUnknown(x) || a.othersToDelete(x) || a.outOfReach(x)
+		return fixed(x) || ownerUnknown(x) || a.othersToDelete(x) || a.outOfReach(x) || a.mayBeWantedAgain(x)
 	})
 	switch {
 	case len(a.toBeDeleted) == 0:
@@ -45,6 +47,8 @@ func (v *verdict) clears(a answer) {
 		v.count("answer", "SUCCESS, leaving a cleanup to its next attempt")
 	case a.stack.WorkloadWaits:
 		v.count("answer", "SUCCESS, so that a workload ordered after it can be deleted")
+	case a.bucketWaits && !slices.ContainsFunc(left, func(x awssim.Obstacle) bool { return x.Prospect != awssim.Removable && (provenOrphan(x) || passing(x)) }):
+		v.count("answer", "SUCCESS, since a bucket that comes first may fail to delete")
 	case a.groupWaits:
 		v.count("answer", "SUCCESS, so that another stack's security group can be deleted")
 	default:
@@ -65,6 +69,9 @@ func (v *verdict) orphansGoPromptly(a answer) {
 		for _, x := range m.obstacles {
 			from := latest(x.Since, a.asked)
 			available := m.at.Sub(from) - v.lost.within(from, m.at)
+			if seenInUse := x.Since.After(a.asked.Add(unseenFor)) && len(v.faults.strikes()) == 0; !seenInUse {
+				available -= notFoundWait
+			}
 			if provenOrphan(x) && available > orphanLimit {
 				v.breach(orphanLeft, "%s of %v had been available for %s", x.ID, x.Owners, available)
 			}
@@ -91,10 +98,10 @@ func (v *verdict) mustSettle(a answer, x awssim.Obstacle) bool {
 		return false
 	case x.DeletedWithGroup:
 		return false // Where two security groups name each other, clearMeansDeleted notices.
-	case !a.stack.Updating:
+	case !a.mayRetain:
 		return true
 	}
-	// In an update the target may stay, so only what has provably lost its owner counts.
+	// In an update or a retry the target may stay, so only what has provably lost its owner counts.
 	// For another's ENI the sweeper waits only if it was being released at the start, and not for ever.
 	onlyOurs := a.ours(x) && x.Listed && len(x.Owners) <= 1
 	due := onlyOurs || x.Since.Before(a.asked) && a.waited() < unknownOwnerWait-timeoutMargin
@@ -104,7 +111,7 @@ func (v *verdict) mustSettle(a answer, x awssim.Obstacle) bool {
 
 // clearMeansDeleted wants the stack gone once a sweeper of all its network has found that clear.
 func (v *verdict) clearMeansDeleted(a answer) {
-	whole := a.Only == nil && a.In == "" && (a.VPC || v.ImportedVPC) && !a.stack.Updating
+	whole := a.Only == nil && a.In == "" && (a.VPC || v.ImportedVPC) && !a.mayRetain && !a.bucketWaits
 	if !whole || a.stack.WorkloadWaits || a.hampered || a.outOfTime || a.ContinueOnBlocked {
 		return
 	}

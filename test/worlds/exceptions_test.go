@@ -98,6 +98,7 @@ func (v *verdict) applyExceptions(t *testing.T) {
 	replays := map[string]*verdict{}
 	passesWithout := func(c check, causes ...exception) bool {
 		p := v.clone()
+		p.Interference = nil
 		p.GraceIfStuck = nil // The grace that was used is in Grace.
 		for _, e := range causes {
 			e.remove(v, &p)

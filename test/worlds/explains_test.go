@@ -134,3 +134,13 @@ func (v *verdict) publishes(a answer) {
 		v.breach(notPublished, "%v", a)
 	}
 }
+
+// logsDenials wants each read that was denied to a sweeper in the log, by its name.
+func (v *verdict) logsDenials() {
+	for _, s := range v.faults.strikes() {
+		if s.Trouble == denied && isRead(s.call) && !v.struck(killed, killedLate) && !strings.Contains(v.rig.Log(), s.call.Action) {
+			v.breach(denialNotLogged, "%s", s.call.Action)
+			return
+		}
+	}
+}

@@ -53,6 +53,9 @@ const (
 // anyRead is a pattern of actions that path.Match cannot express.
 const anyRead = "any read"
 
+// anyLookUp is the same for the calls that ask about an owner, apart from those to EC2.
+const anyLookUp = "any look-up"
+
 func isRead(c awssim.Call) bool {
 	return len(c.IDs) == 0 && c.Action != answering && c.Action != handingOver && c.Action != publishing
 }
@@ -60,6 +63,9 @@ func isRead(c awssim.Call) bool {
 func (f fault) matches(c awssim.Call) bool {
 	if f.Actions == anyRead {
 		return isRead(c)
+	}
+	if f.Actions == anyLookUp {
+		return isRead(c) && !strings.HasPrefix(c.Action, "ec2:") && !strings.HasPrefix(c.Action, "cloudformation:") && !strings.HasPrefix(c.Action, "sts:")
 	}
 	matched, _ := path.Match(f.Actions, c.Action) // The patterns are well formed.
 	return matched
@@ -72,6 +78,9 @@ func (d dice) fault() fault {
 		f.Actions, f.For = pick(d, "ec2:DeleteNetworkInterface", "ec2:DeleteSecurityGroup", "ec2:Describe*", "cloudformation:*", "lambda:*", "ec2:[^D]*"), always
 		if d.percent(60) {
 			f.Actions, f.Skip, f.OneAction = anyRead, d.below(25), true
+		}
+		if d.percent(25) {
+			f.Actions, f.Skip, f.OneAction = anyLookUp, 0, false
 		}
 	case killed, killedLate:
 		f.Actions, f.Skip, f.Calls = "*", d.below(40), 1
@@ -90,7 +99,7 @@ func (d dice) fault() fault {
 	case overlap:
 		f.Calls, f.For = 1+d.below(2), sometimes(d, 70, d.between(0, 40*time.Second))
 	default:
-		f.Actions = pick(d, "*", "*", "ec2:*", "ec2:Describe*", "ec2:Delete*", "cloudformation:*", "lambda:*", anyRead, anyRead, anyRead, answering, handingOver, publishing)
+		f.Actions = pick(d, "*", "*", "ec2:*", "ec2:Describe*", "ec2:Delete*", "cloudformation:*", "lambda:*", anyRead, anyRead, anyRead, anyLookUp, answering, handingOver, publishing)
 		f.OneAction = f.Actions == anyRead
 		if f.Actions != answering && f.Actions != handingOver && f.Actions != publishing {
 			f.Skip = sometimes(d, 70, d.below(25))
@@ -115,6 +124,8 @@ type injector struct {
 	*awssim.World
 	mu     sync.Mutex
 	struck []strike
+	// interfered is told of each ENI that a fault is about to attach or remove.
+	interfered func(trouble, string)
 }
 
 type strike struct {
@@ -173,10 +184,9 @@ func (in *injector) arm(f fault) {
 			return awssim.NoFault
 		}
 		in.note(f, c)
-		if f.Trouble == snatched {
-			in.Remove(c.IDs[0])
-		} else if f.Trouble == reattached && strings.HasPrefix(c.IDs[0], "eni-") {
-			in.Attach(c.IDs[0], in.Add(awssim.Spec{Kind: awssim.Instance, Subnets: []string{in.AddSubnet(in.AddVPC())}}))
+		if (f.Trouble == snatched || f.Trouble == reattached) && isENI(c.IDs[0]) {
+			in.interfered(f.Trouble, c.IDs[0])
+			in.interfere(f.Trouble, c.IDs[0])
 		}
 		return injected[f.Trouble]
 	})

@@ -74,7 +74,14 @@ func (d dice) plan() plan {
 		FunctionTimeout: sometimes(d, 12, pick(d, 5*time.Minute, time.Minute, 15*time.Second)), LooksOnCreate: d.percent(8),
 	}
 	if p.Op == opCleanup || p.Op == opUpdateRollback {
-		p.Change = pick(d, dropGroup, replaceGroup, dropApp)
+		p.Change = pick(d, dropGroup, replaceGroup, dropApp, dropNetwork)
+	}
+	p.RetainedNet = d.percent(3) || p.Change == dropNetwork && d.percent(60)
+	if p.Op == opRetry {
+		p.Retry = d.retry()
+	}
+	if d.percent(8) {
+		p.Bucket = &bucket{Fails: d.percent(60), Takes: d.delay()}
 	}
 	// In express mode a blocker takes 15 minutes to be believed, which is dear.
 	if p.Op == opExpress && !d.percent(30) {
@@ -107,10 +114,28 @@ func (d dice) plan() plan {
 	if d.percent(35) {
 		p.Faults = several(d, 1, 2, dice.fault)
 	}
-	if d.percent(20) {
+	if d.percent(20) || (p.RetainedNet || p.Bucket != nil || p.Retry.Retain != "") && d.percent(30) {
 		p.Watch = &watch{Alone: d.percent(60), Delays: d.deliveries()}
 	}
+	// Only a watch hears of a deletion that is cancelled.
+	if p.Watch != nil && p.Op == opDelete && d.percent(15) {
+		p.Op, p.Watch.Delays = opCancelled, []time.Duration{d.between(100*time.Millisecond, 2*time.Second)}
+	}
 	return p.mended()
+}
+
+func (d dice) retry() retry {
+	r := retry{Provoked: d.percent(60), Unmended: d.percent(20)}
+	switch n := d.below(100); {
+	case n < 25:
+	case n < 50:
+		r.Token = true
+	case n < 60:
+		r.Force = true
+	default:
+		r.Retain = pick(d, retainVPC, retainSubnets, retainNetwork)
+	}
+	return r
 }
 
 // deliveries are mostly on time. Each event has the same delays, so with two, events overtake each other.
@@ -198,6 +223,7 @@ func (d dice) owner() owner {
 		o.Life.Available = d.delay()
 	}
 	o.Count = sometimes(d, 8, 3)
+	o.Phase = sometimes(d, 30, pick(d, append(o.Kind.Phases(), awssim.Running)...))
 	switch o.Kind {
 	case awssim.Lambda:
 		o.Life.Unnoticed, o.Version, o.Count = 0, d.percent(20), 0
@@ -209,6 +235,8 @@ func (d dice) owner() owner {
 		if d.percent(15) {
 			o.Life.Then, o.Life.Available = awssim.StayAttached, 0
 		}
+	case awssim.ECSTask:
+		o.ECSCluster = pick(d, "", "batch", "web")
 	case awssim.OpenSearch, awssim.Generic:
 		o.Spares = sometimes(d, 40, 1)
 	case awssim.ALB, awssim.NLB, awssim.ClassicLB, awssim.NAT:
@@ -272,7 +300,26 @@ func (d dice) sweeper() sweeper {
 func (d dice) external() external {
 	x := external{place: d.place(), Sort: pick(d, leak, leak, leak, leak, leak, leak, deletingOwner, deletingOwner, deletingOwner, deletingOwner, live, live, deletedLater, deletedLater, oldVersion, customMade,
 		spare, spare, spare, spare, strayGroup, strayGroup, strayRule, strayRule, strayRule, vpcDependency, guardDuty, k8sLoadBalancer, sageMakerMountTargets)}
+	if d.percent(16) {
+		x.Sort = pick(d, starting, starting, starting, moving, renamed, succeeded, otherAccounts, staticENI, formerCluster, formerCluster)
+	}
 	switch x.Sort {
+	case starting:
+		x.Kind, x.After, x.Flip = pick(d, pick(d, lookedUp...), awssim.Lambda, awssim.ECSTask), d.lateness(), d.percent(50)
+		// A lag of 15 s or more is outside what the sweeper allows for in an ENI that it finds at its start.
+		x.Lag, x.Unattached = d.between(0, 12*time.Second), d.between(time.Second, 40*time.Second)
+	case moving:
+		x.Kind, x.After = pick(d, awssim.EKS, awssim.OpenSearch, awssim.RDS, awssim.DMS), d.lateness()
+	case renamed:
+		x.Kind = awssim.RDSProxy
+	case succeeded:
+		x.Kind = pick(d, awssim.OpenSearch, awssim.Firehose, awssim.EKS, awssim.ClassicLB, awssim.RDSProxy)
+	case otherAccounts:
+		x.Kind, x.Spares = pick(d, awssim.ECSTask, awssim.Firehose, awssim.MSK), d.below(2)
+	case staticENI:
+		x.After, x.Unattached = d.lateness(), d.between(20*time.Second, 2*time.Minute)
+	case formerCluster:
+		x.What = pick(d, "", "named by our group", "named by a live database's group")
 	case leak:
 		x.owner, x.Keep = d.owner(), d.percent(5)
 		x.Life = awssim.Life{}
@@ -298,7 +345,7 @@ func (d dice) external() external {
 		x.What = pick(d, "rtb", "acl", "eigw", "cagw", "vgw", "subnet", "gateway endpoint", "association", "association in")
 	case k8sLoadBalancer:
 		x.Kind, x.Keep = pick(d, awssim.ClassicLB, awssim.ALB, awssim.NLB), d.percent(5)
-		x.What = pick(d, "gone", "gone", "the stack's", "the stack's", "live", "one node left", "protected")
+		x.What = pick(d, "gone", "gone", "the stack's", "the stack's", "live", "one node left", "a namesake elsewhere", "protected")
 		x.Life = awssim.Life{Attached: min(d.delay(), 5*time.Minute), Available: min(d.delay(), 5*time.Minute)}
 	}
 	x.Elsewhere = slices.Contains([]sort{leak, deletingOwner, live, spare}, x.Sort) && d.percent(50)
@@ -308,18 +355,24 @@ func (d dice) external() external {
 // mended removes what a template could not say, or what would not deploy.
 func (p plan) mended() plan {
 	if p.ImportedVPC {
-		p.NestedNet, p.Gateway = false, false
+		p.NestedNet, p.Gateway, p.RetainedNet, p.Bucket = false, false, false, nil
+	}
+	if p.Change == dropNetwork && p.ImportedVPC {
+		p.Change = dropGroup
+	}
+	if p.Change == dropNetwork {
+		p.Copies, p.Bucket = 0, nil
 	}
 	for i := range p.Subnets {
 		s := &p.Subnets[i]
 		s.Imported = s.Imported && p.ImportedVPC
-		s.Retained = s.Retained && !s.Imported
+		s.Retained = (s.Retained || p.RetainedNet) && !s.Imported
 	}
 	for i := range p.Groups {
 		g := &p.Groups[i]
 		g.Imported = g.Imported && p.ImportedVPC && i > 0
 		g.InApp = (g.InApp || i == 0 && p.Change == dropApp) && !g.Imported
-		g.Retained, g.Custom = g.Retained && !g.Imported, g.Custom && !g.Imported
+		g.Retained, g.Custom = (g.Retained || p.RetainedNet) && !g.Imported, g.Custom && !g.Imported
 	}
 	for i := range p.Outside {
 		p.Outside[i].Elsewhere = p.Outside[i].Elsewhere && p.Associated

@@ -15,6 +15,8 @@ func (v *verdict) noHarm() {
 	}
 	for _, w := range v.Writes() {
 		switch {
+		case w.Undone:
+			v.count("write", "undone, since the ENI had just been attached")
 		case w.Raced != "" && w.Error == "":
 			v.breach(racedWrite, "%v: %s", w, w.Raced)
 		case w.Harm != "" && v.refusedAfterAttachment(w):
@@ -22,11 +24,22 @@ func (v *verdict) noHarm() {
 		case w.Harm != "":
 			v.breach(harmfulWrite, "%v", w)
 		}
+		if v.couldNotLookUp(w) {
+			v.breach(writeUnasked, "%v", w)
+		}
 		if !v.askedFor(w) {
 			v.breach(writeNotAskedFor, "%v", w)
 		}
 	}
 	v.survivorsAreWhole()
+}
+
+// couldNotLookUp reports whether the write is to the ENI of a service that has an API, all calls of which were denied.
+func (v *verdict) couldNotLookUp(w awssim.Write) bool {
+	askedThroughEC2 := []awssim.Kind{awssim.Instance, awssim.NAT, awssim.Endpoint, awssim.TransitGateway, awssim.ClientVPN, awssim.InstanceConnect}
+	owners := v.OwnersOf(w.ID)
+	return len(owners) > 0 && slices.Contains(lookedUp, owners[0].Kind) && !slices.Contains(askedThroughEC2, owners[0].Kind) &&
+		slices.ContainsFunc(v.Faults, func(f fault) bool { return f.Trouble == denied && f.Actions == anyLookUp })
 }
 
 // refusedAfterAttachment covers a race that the simulator cannot recognise: with two
@@ -38,7 +51,7 @@ func (v *verdict) refusedAfterAttachment(w awssim.Write) bool {
 }
 
 // askedFor reports whether the write was made for a Delete that is no dry run, and in a target that may be
-// deleted. A sweeper cannot tell that a target stays if an update drops it, or if it has AssumeDeleted.
+// deleted. A sweeper cannot tell that a target stays if an update drops it or a retry retains it, or if it has AssumeDeleted.
 func (v *verdict) askedFor(w awssim.Write) bool {
 	m := v.momentOfWrite(w)
 	if m.at.IsZero() {
@@ -51,7 +64,7 @@ func (v *verdict) askedFor(w awssim.Write) bool {
 	if m.request.RequestType != "Delete" || s.Dry || m.stack.Updating && v.Op == opSweeperRemoved {
 		return false
 	}
-	return !w.Staying || len(w.Blocked) > 0 || m.stack.Updating || v.assumesDeleted(m)
+	return !w.Staying || len(w.Blocked) > 0 || m.mayRetain || v.assumesDeleted(m)
 }
 
 func (v *verdict) momentOfWrite(w awssim.Write) (found moment) {
@@ -74,9 +87,6 @@ func (v *verdict) assumesDeleted(m moment) bool {
 // survivorsAreWhole compares what was made outside the stack with its state in the run without the
 // sweepers. That also finds what a write took with it, such as the rules of a security group.
 func (v *verdict) survivorsAreWhole() {
-	if v.struck(snatched, reattached) {
-		return // These faults change the world, and only in the run with the sweepers.
-	}
 	for i, alone := range v.baseline.planted {
 		part := v.planted[i]
 		changed := part.Gone && !alone.Gone || !part.Gone && part.Groups < alone.Groups

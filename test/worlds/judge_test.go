@@ -2,6 +2,7 @@ package worlds
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ const (
 	unjustifiedWrite check = "1 no harm: a write that led to no deletion"
 	survivorChanged  check = "1 no harm: a target survives, and is not as it is without the sweeper"
 	writeNotAskedFor check = "1 no harm: a write by Create, Update or a dry run, or where nothing may be deleted"
+	writeUnasked     check = "1 no harm: a write to an ENI whose owner could not be looked up"
 	failsOnlyWithIt  check = "2 never worse: fails only with the sweeper"
 	muchLater        check = "2 never worse: over 30 s later"
 	needlessFailure  check = "2 never worse: FAILED where the answer is always SUCCESS"
@@ -35,6 +37,7 @@ const (
 	noFix            check = "5 explains: no fix"
 	blockerNotNamed  check = "5 explains: a blocker or its owner is not named"
 	wrongBlocker     check = "5 explains: an ENI is blamed that is not in the way"
+	denialNotLogged  check = "5 explains: a denied call is not in the log"
 	notPublished     check = "5 explains: a blocker was not published"
 	lateFailure      check = "5 explains: a late FAILED"
 	lateExplanation  check = "5 explains: a blocker was logged late"
@@ -80,11 +83,15 @@ func judge(t *testing.T, p plan) *verdict {
 
 // checkAll plays a plan with and without its sweepers, and checks every promise. It knows no exceptions.
 func checkAll(t *testing.T, p plan) *verdict {
+	p.Interference = nil
 	baseline := play(t, p, without)
 	if p.Grace == nil && !baseline.attempts[0].deleted() {
 		p.Grace = p.GraceIfStuck
 	}
 	v := &verdict{run: play(t, p, swept), baseline: baseline, excused: map[check][]string{}, classes: map[string]bool{}}
+	if len(v.Interference) > 0 {
+		v.baseline = play(t, v.plan, without)
+	}
 	v.lost = v.lostToFaults()
 	v.answers = v.findAnswers()
 	v.classify()
@@ -92,6 +99,7 @@ func checkAll(t *testing.T, p plan) *verdict {
 	v.noHarm()
 	v.neverWorse()
 	v.alwaysAnswers()
+	v.logsDenials()
 	for _, a := range v.answers {
 		v.clears(a)
 		if a.Status == "FAILED" {
@@ -111,6 +119,12 @@ func (v *verdict) classify() {
 	v.count("teardown", outcome(v.baseline.attempts[0])+" without the sweeper, "+outcome(v.attempts[0])+" with it")
 	if len(v.attempts) > 1 && v.attempts[1].deleted() {
 		v.count("retry", "deletes")
+	}
+	if len(v.attempts) > 1 {
+		v.count("retry", show(reflect.ValueOf(retry{Retain: v.Retry.Retain, Force: v.Retry.Force, Token: v.Retry.Token})), outcome(v.attempts[1]))
+	}
+	for _, x := range v.Outside {
+		v.count("outside the stack", string(x.Sort))
 	}
 	if v.baseline.attempts[0].took()-v.attempts[0].took() > allowedDelay && v.baseline.attempts[0].deleted() && v.attempts[0].deleted() {
 		v.count("time", "deletes either way, over 30 s sooner with the sweeper")

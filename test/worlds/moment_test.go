@@ -15,15 +15,20 @@ type moment struct {
 	request request
 	hops    int
 	stack   awssim.Progress
+	// mayRetain says that no call shows what the operation will retain: it is an update, or a retry that does not say so.
+	mayRetain bool
+	// bucketWaits says that a bucket, which may fail to delete, has yet to come between the security groups and the VPC.
+	bucketWaits bool
 
-	toBeDeleted []string            // those of its targets that are meant to be deleted
-	obstacles   []awssim.Obstacle   // what is in their way
-	everywhere  []awssim.Obstacle   // what is in the way of any part of the stack's network
-	blockers    []string            // the ids of all that blocks any such part, even from within a subnet that stays
-	blockersOf  map[string][]string // for a watch: of each security group that is being deleted
-	anyBlocked  bool                // something is in the way of a target, even of one that stays
-	groupWaits  bool                // another stack is deleting a security group that one of ours references
-	lastChange  time.Time
+	toBeDeleted   []string            // those of its targets that are meant to be deleted
+	obstacles     []awssim.Obstacle   // what is in their way
+	everywhere    []awssim.Obstacle   // what is in the way of any part of the stack's network
+	blockers      []string            // the ids of all that blocks any such part, even from within a subnet that stays
+	blockersOf    map[string][]string // for a watch: of each security group that is being deleted
+	anyBlocked    bool                // something is in the way of a target, even of one that stays
+	groupWaits    bool                // another stack is deleting a security group that one of ours references
+	lastChange    time.Time
+	teardownBegan time.Time
 	// othersCameToRest is the time of the last event of any other stack that has been deleted or tried to be.
 	othersCameToRest time.Time
 }
@@ -53,7 +58,10 @@ func (r *run) momentOf(c awssim.Call) moment {
 }
 
 func (r *run) momentFor(req request) moment {
-	m := moment{at: time.Now(), request: req, stack: r.Progress(req.StackID), lastChange: r.LastChange()}
+	m := moment{at: time.Now(), request: req, stack: r.Progress(req.StackID), lastChange: r.LastChange(), teardownBegan: r.start}
+	ours := m.stack.RootStack == r.stack.ID
+	m.mayRetain = m.stack.Updating || ours && !r.retriedAt.IsZero() && !r.Retry.Token
+	m.bucketWaits = ours && r.Bucket != nil && slices.Contains(r.stack.Undeleted(), "Bucket")
 	// A custom resource may only have looked an id up, so nothing tells a sweeper that it will delete that.
 	m.toBeDeleted = slices.DeleteFunc(r.toBeDeleted(req.targets()...), r.MadeByCustomResource)
 	wholeNetwork := slices.Concat(m.toBeDeleted, r.toBeDeleted(r.network...))
@@ -106,6 +114,8 @@ func ownerUnknown(x awssim.Obstacle) bool {
 	switch {
 	case x.ENI == nil || x.ENI.Tags[awssim.KeepTag] != "":
 		return false
+	case len(x.Owners) > 0 && x.Owners[0].OfOtherAccount():
+		return true
 	case x.ENI.Account != awssim.Account, x.Lookalike, x.ENI.Operator != "" && x.Prospect <= awssim.Removable:
 		return true
 	case ownedBy(x, leaky...):
@@ -120,4 +130,10 @@ func (m moment) ours(x awssim.Obstacle) bool { return x.RootStack == m.stack.Roo
 // othersToDelete reports whether another stack has yet to delete x.
 func (m moment) othersToDelete(x awssim.Obstacle) bool {
 	return x.Prospect == awssim.Queued && !m.ours(x)
+}
+
+// mayBeWantedAgain reports whether x is an ENI that says nothing of who made it, and that something outside
+// the stack has let go of during the teardown. Whoever does that may be about to attach it elsewhere.
+func (m moment) mayBeWantedAgain(x awssim.Obstacle) bool {
+	return x.LastUser != nil && x.LastUsersRootStack != m.stack.RootStack && x.ENI.RequesterID == "" && x.Since.After(m.teardownBegan)
 }

@@ -1,6 +1,9 @@
 package worlds
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // allowedDelay is how much longer a teardown may take with the sweeper.
 const allowedDelay = 30 * time.Second
@@ -17,11 +20,20 @@ func (v *verdict) neverWorse() {
 	case v.baseline.attempts[0].deleted() && v.attempts[0].took()-v.baseline.attempts[0].took() > allowedDelay:
 		v.count(lateByFault)
 	}
+	// The first attempts leave different things behind, so of the second only the outcomes can be compared.
+	if len(v.attempts) > 1 && len(v.baseline.attempts) > 1 && v.baseline.attempts[1].deleted() && slices.ContainsFunc(v.answers, v.failsRetryInVain) {
+		v.breach(failsOnlyWithIt, "without it the retry deletes the stack")
+	}
 	for _, req := range v.Requests("Create", "Update") {
 		if req.Outcome != nil && req.Outcome.Status != "SUCCESS" {
 			v.breach(needlessFailure, "%s of %s: %s", req.Type, req.Logical, req.Outcome.Reason)
 		}
 	}
+}
+
+// failsRetryInVain reports whether the answer fails the second attempt although nothing blocks what that deletes.
+func (v *verdict) failsRetryInVain(a answer) bool {
+	return a.asked.After(v.retriedAt) && a.Status == "FAILED" && len(a.everywhere) == 0
 }
 
 const lateByFault = "time: over 30 s later, by no more than faults cost"

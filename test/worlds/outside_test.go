@@ -2,6 +2,7 @@ package worlds
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/enisweep/enisweep/internal/awssim"
@@ -52,6 +53,26 @@ func (r *run) plant(i int, x external) {
 		case deletedLater:
 			r.during(x.After, remove)
 		}
+	case starting:
+		r.plantStarting(x, spec)
+	case moving:
+		elsewhere := r.AddGroup(awssim.Group{VPC: vpc})
+		r.Add(spec).BeginMove(subnets, []string{elsewhere}, time.Until(r.start)+x.After)
+		r.during(x.After, func() {})
+	case renamed:
+		r.Add(spec).Rename(name("renamed", i))
+	case succeeded:
+		spec.Name = name("reused", i)
+		r.Leak(spec)
+		spec.Subnets, spec.Groups = []string{r.AddSubnet(vpc)}, []string{r.AddGroup(awssim.Group{VPC: vpc})}
+		r.Add(spec)
+	case otherAccounts:
+		spec.OfOtherAccount = true
+		r.Add(spec)
+	case staticENI:
+		r.plantStaticENI(x, awssim.ENI{Subnet: subnets[0], Groups: groups, Description: "the licence server's address"})
+	case formerCluster:
+		r.plantFormerCluster(x.What, name("former", i), spec)
 	case oldVersion:
 		function := r.Add(awssim.Spec{Kind: awssim.Lambda, Subnets: subnets, Groups: groups, Life: &awssim.Life{}})
 		function.Publish()
@@ -116,18 +137,66 @@ func (r *run) plantVPCDependency(what, vpc, group string) {
 }
 
 func (r *run) plantLoadBalancer(whose string, spec awssim.Spec) {
-	elsewhere := []string{r.AddSubnet(r.AddVPC())}
 	switch whose {
 	case "the stack's":
 		spec.Cluster = cluster
 	case "live":
-		r.Add(awssim.Spec{Kind: awssim.EKS, Name: spec.Cluster, Subnets: elsewhere})
+		r.Add(awssim.Spec{Kind: awssim.EKS, Name: spec.Cluster, Subnets: spec.Subnets})
+	case "a namesake elsewhere":
+		r.Add(awssim.Spec{Kind: awssim.EKS, Name: spec.Cluster, Subnets: []string{r.otherSubnet}})
 	case "one node left":
-		r.Add(awssim.Spec{Kind: awssim.Instance, Cluster: spec.Cluster, Subnets: elsewhere})
+		r.Add(awssim.Spec{Kind: awssim.Instance, Cluster: spec.Cluster, Subnets: spec.Subnets})
 	case "protected":
 		spec.Protected = spec.Kind != awssim.ClassicLB
 	}
 	r.Add(spec)
+}
+
+// plantStarting starts an owner during the teardown. An instance holds its place until then, so that it
+// can start whether or not there is a sweeper. With Flip it ends again.
+func (r *run) plantStarting(x external, spec awssim.Spec) {
+	holder := r.Add(awssim.Spec{Kind: awssim.Instance, Subnets: spec.Subnets[:1], Groups: spec.Groups, Life: &awssim.Life{}})
+	spec.Subnets, spec.APILag, spec.AttachesAfter = spec.Subnets[:1], x.Lag, x.Unattached
+	if x.Kind == awssim.Instance {
+		spec.CNI = 1
+	}
+	var started atomic.Pointer[awssim.Owner]
+	r.during(x.After, func() {
+		if holder.State() == awssim.Alive { // a person may have cleared the place for a retry
+			started.Store(r.Add(spec))
+			holder.Delete()
+		}
+	})
+	r.during(x.After+x.Unattached+time.Second, func() {
+		if o := started.Load(); o != nil && x.Flip {
+			o.Delete()
+		}
+	})
+}
+
+// plantStaticENI attaches somebody's ENI to an instance in another VPC, which is replaced during the teardown.
+func (r *run) plantStaticENI(x external, eni awssim.ENI) {
+	instance := func() *awssim.Owner {
+		return r.Add(awssim.Spec{Kind: awssim.Instance, Subnets: []string{r.otherSubnet}, Life: &awssim.Life{}})
+	}
+	id, old := r.AddENI(eni), instance()
+	r.Attach(id, old)
+	r.during(x.After, old.Delete)
+	r.during(x.After+x.Unattached, func() { r.Attach(id, instance()) })
+}
+
+// plantFormerCluster leaves the security group of a load balancer whose cluster is gone.
+func (r *run) plantFormerCluster(namedBy, cluster string, where awssim.Spec) {
+	balancer := r.Add(awssim.Spec{Kind: awssim.ClassicLB, Cluster: cluster, Subnets: where.Subnets, Life: &awssim.Life{}})
+	balancer.Delete()
+	switch namedBy {
+	case "named by our group":
+		r.AddRule(awssim.Rule{Group: where.Groups[0], Peer: balancer.Groups[0]})
+	case "named by a live database's group":
+		group := r.AddGroup(awssim.Group{VPC: r.physical(r.vpc)[0]})
+		r.AddRule(awssim.Rule{Group: group, Peer: balancer.Groups[0]})
+		r.Add(awssim.Spec{Kind: awssim.RDS, Subnets: where.Subnets, Groups: []string{group}})
+	}
 }
 
 // mend does what a person would after a failure: remove all that only a person may.

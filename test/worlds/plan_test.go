@@ -13,9 +13,12 @@ type plan struct {
 	Seed   uint64 // fixes the jitter, and the order of simultaneous calls
 	Op     op
 	Change change // for an update
+	Retry  retry  // for opRetry
 
 	ImportedVPC bool
-	NestedNet   bool // the VPC, subnets and gateway are in the nested stack Net
+	NestedNet   bool    // the VPC, subnets and gateway are in the nested stack Net
+	RetainedNet bool    // the VPC, subnets and security groups all have the DeletionPolicy Retain
+	Bucket      *bucket // nil is none
 	Gateway     bool
 	Subnets     []part
 	Groups      []part
@@ -47,6 +50,32 @@ type plan struct {
 	EmptyPages      bool
 	LooksOnCreate   bool // otherwise Create and Update are denied their reads, which saves time
 	Faults          []fault
+	// Interference is what faults did to ENIs in the run with the sweepers. It is repeated in the runs without.
+	Interference []interference
+}
+
+// retry is the second attempt at a deletion.
+type retry struct {
+	Provoked bool // an instance blocks the first attempt
+	Unmended bool // nobody removes the blockers in between
+	Retain   retention
+	Force    bool
+	Token    bool // its ClientRequestToken says that it retains nothing
+}
+
+// retention is what a retry passes to --retain-resources.
+type retention string
+
+const (
+	retainVPC     retention = "the VPC"
+	retainSubnets retention = "the VPC and subnets"
+	retainNetwork retention = "the VPC, subnets and security groups"
+)
+
+// bucket is a resource that is deleted after the security groups and before the VPC.
+type bucket struct {
+	Fails bool
+	Takes time.Duration
 }
 
 // watch is how an account is watched.
@@ -60,7 +89,8 @@ type op string
 
 const (
 	opDelete         op = "delete"
-	opRetry          op = "retry" // a delete; if it fails, the blockers are removed and it is tried again
+	opRetry          op = "retry"            // a delete; if it fails, it is tried again
+	opCancelled      op = "cancelled delete" // another stack imports an export
 	opExpress        op = "express delete"
 	opCreateRollback op = "create rollback"
 	opCleanup        op = "update cleanup"
@@ -75,6 +105,7 @@ const (
 	dropGroup    change = "drop the first group"
 	replaceGroup change = "replace the first group"
 	dropApp      change = "drop App"
+	dropNetwork  change = "drop the whole network"
 )
 
 // order is when a workload is deleted.
@@ -105,6 +136,8 @@ type owner struct {
 	Life                                   awssim.Life
 	Count, Spares, CNI                     int
 	KeepPrimary, Public, ElasticIP, Hidden bool
+	Phase                                  awssim.Phase
+	ECSCluster                             string
 	Version                                bool // a function has a published version
 }
 
@@ -148,6 +181,13 @@ const (
 	deletingOwner         sort = "deleting owner"
 	live                  sort = "live owner"
 	deletedLater          sort = "live owner, deleted meanwhile"
+	starting              sort = "owner that starts meanwhile"
+	moving                sort = "owner that is being moved out"
+	renamed               sort = "renamed owner"
+	succeeded             sort = "leak with a successor of the same name"
+	otherAccounts         sort = "another account's owner"
+	staticENI             sort = "ENI that passes from one instance to the next"
+	formerCluster         sort = "a former cluster's security group"
 	oldVersion            sort = "old version"
 	spare                 sort = "spare"
 	strayGroup            sort = "group"
@@ -166,7 +206,8 @@ type external struct {
 	What                              string // which VPC dependency, or whose load balancer
 	Keep, InStack, OtherAccount, Flip bool
 	Elsewhere                         bool          // it lies in the associated VPC, if there is one
-	After                             time.Duration // when somebody deletes it; zero is never
+	After                             time.Duration // when somebody deletes or starts it; zero is never
+	Lag, Unattached                   time.Duration // of one that starts: how long its API does not know it, and its ENIs are available
 }
 
 // neighbour is another stack in the same VPC. It always has a security group.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/enisweep/enisweep/internal/awssim"
+	"github.com/enisweep/enisweep/internal/awssim/build"
 	"github.com/enisweep/enisweep/test/rig"
 )
 
@@ -45,6 +46,8 @@ type run struct {
 	attempts    []attempt
 
 	neighboursGroups []string
+	stacksENIs       []string
+	retriedAt        time.Time // when the second attempt began, if there was one
 
 	// These describe the world once the first attempt and all other stacks have come to rest.
 	allStacks   attempt
@@ -116,6 +119,7 @@ func (r *run) open(p plan, m mode) {
 		r.OptIn(p.AlsoDelete...)
 	}
 	r.faults.World, r.layout = r.World, p.importInto(r.World)
+	r.faults.interfered = r.noteInterference
 	r.Hook(func(c awssim.Call) awssim.Fault {
 		if c.Action != answering && !p.LooksOnCreate && !r.begun() {
 			return awssim.Deny
@@ -134,6 +138,13 @@ func (r *run) tearDown(m mode) {
 	time.Sleep(time.Until(r.start) - planting)
 	r.network = r.physical(slices.Concat(r.subnets, r.groups, []string{r.vpc})...)
 	ownParts := r.Parts()
+	r.stacksENIs = r.stack.ENIs()
+	if r.Op == opCancelled {
+		r.MustDeploy(build.Stack{"Import": build.Importer(topicExport)}.Spec("importer"))
+	}
+	if r.Retry.Provoked {
+		r.plant(len(r.Outside), external{Sort: live, owner: owner{Kind: awssim.Instance}, place: here})
+	}
 	for i, x := range r.Outside {
 		r.plant(i, x)
 	}
@@ -148,6 +159,8 @@ func (r *run) tearDown(m mode) {
 			r.faults.arm(f)
 		}
 		r.Hook(r.record)
+	} else {
+		r.repeatInterference()
 	}
 	time.Sleep(time.Until(r.start))
 	deleted := r.attempt(begin)
@@ -159,9 +172,11 @@ func (r *run) tearDown(m mode) {
 
 	if !deleted && r.Op == opRetry {
 		time.Sleep(time.Minute)
-		r.mend()
+		if !r.Retry.Unmended {
+			r.mend()
+		}
 		time.Sleep(time.Minute)
-		r.attempt(begin)
+		r.attempt(r.beginRetry)
 	}
 	if m == swept {
 		time.Sleep(time.Minute) // a late duplicate must do no harm either
@@ -237,6 +252,29 @@ func (r *run) prepare() (begin func() error) {
 		}
 		return r.stack.StartDelete(awssim.DeleteOptions{Express: r.Op == opExpress})
 	}
+}
+
+// beginRetry deletes the stack again, as the plan says.
+func (r *run) beginRetry() error {
+	r.mu.Lock()
+	r.retriedAt = time.Now()
+	r.mu.Unlock()
+	if r.stack.Status() != "DELETE_FAILED" {
+		return r.stack.StartDelete(awssim.DeleteOptions{})
+	}
+	options := awssim.DeleteOptions{Force: r.Retry.Force}
+	if r.Retry.Token {
+		options.Token = "enisweep-nothing-retained-1"
+	}
+	retained := map[retention][]string{
+		retainVPC: {"Vpc", "Net"}, retainSubnets: {"Vpc", "Net", "Subnet"}, retainNetwork: {"Vpc", "Net", "Subnet", "Group", "App"},
+	}[r.Retry.Retain]
+	for _, logical := range r.stack.Undeleted() {
+		if slices.Contains(retained, strings.TrimRight(logical, "0123456789")) {
+			options.Retain = append(options.Retain, logical)
+		}
+	}
+	return r.stack.StartDelete(options)
 }
 
 func (r *run) attempt(begin func() error) bool {

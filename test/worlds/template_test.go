@@ -3,6 +3,7 @@ package worlds
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,10 +82,10 @@ func (l layout) targets(s sweeper) []string {
 	return refs
 }
 
-// stays reports whether a target is outside the stack, or is a security group that the stack retains.
+// stays reports whether a target is outside the stack, or is a security group or a whole network that the stack retains.
 func (l layout) stays(ref string) bool {
 	i := slices.Index(l.groups, ref)
-	return imported(ref) || i >= 0 && (l.Groups[i].Retained || l.Groups[i].InApp && l.RetainedApp)
+	return imported(ref) || l.RetainedNet || i >= 0 && (l.Groups[i].Retained || l.Groups[i].InApp && l.RetainedApp)
 }
 
 // managed reports whether CloudFormation itself, and not a custom resource, has the target in the stack.
@@ -107,6 +108,8 @@ type drafts struct {
 	stacks map[string]build.Stack
 }
 
+const topicExport = "topic"
+
 func (l layout) spec(v version) awssim.StackSpec {
 	d := drafts{l, v, map[string]build.Stack{"": {}, "App": {}, "Net": {}}}
 	d.network()
@@ -117,8 +120,8 @@ func (l layout) spec(v version) awssim.StackSpec {
 		d.workload(i, w)
 	}
 	root := d.stacks[""]
-	root["Topic"] = build.Of("AWS::SNS::Topic") // a stack cannot be empty
-	if l.NestedNet {
+	root["Topic"] = build.Of("AWS::SNS::Topic").Exported(topicExport) // a stack cannot be empty
+	if len(d.stacks["Net"]) > 0 {
 		root["Net"] = build.Nested(d.stacks["Net"])
 	}
 	if len(d.stacks["App"]) > 0 {
@@ -163,7 +166,8 @@ func retained(r build.Resource, yes bool) build.Resource {
 
 // dropped reports whether the change takes a resource out of the template.
 func (d drafts) dropped(ref string) bool {
-	return d.changed && (d.Change == dropGroup && ref == d.groups[0] || d.Change == dropApp && strings.HasPrefix(ref, "App/"))
+	return d.changed && (d.Change == dropGroup && ref == d.groups[0] || d.Change == dropApp && strings.HasPrefix(ref, "App/") ||
+		d.Change == dropNetwork && (ref == d.vpc || slices.Contains(d.subnets, ref) || slices.Contains(d.groups, ref)))
 }
 
 // seenFrom rewrites references for use in a nested stack, and leaves out those that are dropped.
@@ -190,7 +194,14 @@ func (d drafts) add(path string, resource func(refs ...string) build.Resource, r
 func pathOf(stack, logical string) string { return strings.TrimPrefix(stack+"/"+logical, "/") }
 
 func (d drafts) network() {
-	d.add(d.vpc, func(...string) build.Resource { return build.VPC() })
+	d.add(d.vpc, func(...string) build.Resource { return retained(build.VPC(), d.RetainedNet) })
+	if d.Bucket != nil {
+		behaviour := awssim.Behaviour{DeleteTakes: d.Bucket.Takes}
+		if d.Bucket.Fails {
+			behaviour.FailDeletes = math.MaxInt
+		}
+		d.stacks[""]["Bucket"] = build.Of("AWS::S3::Bucket").With("Vpc", build.Ref(d.vpc)).Behaves(behaviour)
+	}
 	for i, s := range d.Subnets {
 		d.add(d.subnets[i], func(vpc ...string) build.Resource { return retained(build.Subnet(vpc[0]), s.Retained) }, d.vpc)
 	}
@@ -202,6 +213,9 @@ func (d drafts) network() {
 				r = build.CustomGroup(vpc[0])
 			}
 			r = r.With("GroupDescription", description)
+			if d.Bucket != nil {
+				r = r.With("Bucket", build.Ref("Bucket"))
+			}
 			if g.Keep {
 				r = r.Tagged(awssim.KeepTag, "true")
 			}
@@ -211,7 +225,7 @@ func (d drafts) network() {
 			d.add(name("Association", i), func(group ...string) build.Resource { return build.Association(group[0], d.otherVPC) }, d.groups[i])
 		}
 	}
-	if d.Gateway {
+	if d.Gateway && !d.dropped(d.vpc) {
 		net := strings.TrimSuffix(strings.TrimSuffix(d.vpc, "Vpc"), "/")
 		d.stacks[net] = d.stacks[net].With(build.Gateway("Vpc"))
 	}
@@ -253,7 +267,7 @@ const cluster = "ours"
 func (o owner) spec() awssim.Spec {
 	return awssim.Spec{
 		Kind: o.Kind, Life: &o.Life, Count: o.Count, Spares: o.Spares, CNI: o.CNI,
-		KeepPrimary: o.KeepPrimary, Public: o.Public, ElasticIP: o.ElasticIP, Hidden: o.Hidden,
+		KeepPrimary: o.KeepPrimary, Public: o.Public, ElasticIP: o.ElasticIP, Hidden: o.Hidden, Phase: o.Phase, Cluster: o.ECSCluster,
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 // failsWhenDue wants a cause for FAILED, and wants it neither before nor long after that cause's wait.
 // The blocker with the shortest wait decides.
 func (v *verdict) failsWhenDue(a answer) {
-	if a.Dry || a.stack.Updating || len(a.toBeDeleted) == 0 {
+	if a.Dry || a.mayRetain || len(a.toBeDeleted) == 0 {
 		v.breach(needlessFailure, "%v", a)
 		return
 	}
@@ -71,7 +71,7 @@ func (v *verdict) shortestWait(a answer, x awssim.Obstacle) time.Duration {
 		return v.grace()
 	case ownerUnknown(x) && ownedBy(x, leaky...) && x.ENI.Status != awssim.Available:
 		return unknownOwnerWait
-	case fixed(x), ownerUnknown(x), a.othersToDelete(x), x.DeletedWithGroup:
+	case fixed(x), ownerUnknown(x), a.othersToDelete(x), x.DeletedWithGroup, a.mayBeWantedAgain(x):
 		return v.grace()
 	case a.outOfReach(x):
 		return v.grace()
@@ -86,7 +86,7 @@ func (v *verdict) longestWait(a answer, x awssim.Obstacle) time.Duration {
 	hasOpaqueWorkload := slices.ContainsFunc(v.Workloads, func(w workload) bool { return w.Form != "" })
 	kept := x.ENI != nil && x.ENI.Tags[awssim.KeepTag] != ""
 	switch {
-	case ownerUnknown(x) && (x.Lookalike || hasOpaqueWorkload || slices.ContainsFunc(a.stack.Deleted, couldOwn) || !fixed(x)):
+	case ownerUnknown(x) && (x.Lookalike || ownedBy(x, a.stack.Deleted...) || hasOpaqueWorkload || slices.ContainsFunc(a.stack.Deleted, couldOwn) || !fixed(x)):
 		return untilTimeout
 	case ownerUnknown(x):
 		return unknownOwnerWait

@@ -53,8 +53,8 @@ func (v *verdict) watchMayWrite(w awssim.Write, m moment) bool {
 	case !atWork:
 		return false
 	case w.Ownerless || w.Error != "":
-		// An update and a retry do not show what they retain until they reach it.
-		return !w.Staying || len(w.Blocked) > 0 || m.stack.Updating
+		// A retry does not show what it retains until it reaches it.
+		return !w.Staying || len(w.Blocked) > 0 || m.mayRetain && !m.stack.Updating
 	}
 	return len(w.Blocked) == 0 || slices.ContainsFunc(m.stack.Deleting, func(id string) bool {
 		return slices.Contains(w.Blocked, id) || slices.Contains(m.blockersOf[id], w.ID)
@@ -110,9 +110,11 @@ func (v *verdict) watchClears(m moment) {
 			v.breach(orphanLeft, "%s of %v had been available for %s when CloudFormation gave up", x.ID, x.Owners, available)
 		}
 	}
-	allRemovable := !slices.ContainsFunc(m.everywhere, func(x awssim.Obstacle) bool { return x.Prospect > awssim.Removable || ownerUnknown(x) })
+	allRemovable := !slices.ContainsFunc(m.everywhere, func(x awssim.Obstacle) bool {
+		return x.Prospect > awssim.Removable || ownerUnknown(x) || m.mayBeWantedAgain(x)
+	})
 	quiet := gaveUp.Sub(latest(watchedFrom, m.lastChange, m.stack.LastWorkload, m.othersCameToRest))
-	if v.Watch.Alone && !m.stack.Updating && !othersFailed && allRemovable && len(m.stack.Pending) == 0 && quiet > clearedWithin {
+	if v.Watch.Alone && !m.stack.Updating && !m.bucketWaits && !othersFailed && allRemovable && len(m.stack.Pending) == 0 && quiet > clearedWithin {
 		v.breach(watchLeftIt, "nothing had happened for %s. In the way: %v", quiet, m.everywhere[0].ID)
 	}
 }
