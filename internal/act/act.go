@@ -3,9 +3,9 @@ package act
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -22,8 +22,8 @@ import (
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/decide"
-	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
 )
 
 const (
@@ -118,8 +118,6 @@ func (a *Actor) DoOne(ctx context.Context, permit decide.Permit) (report.Action,
 	return report.Action{}, err
 }
 
-var errChanged = errors.New("the ENI has changed since it was read")
-
 func (a *Actor) call(ctx context.Context, write decide.Write) (err error) {
 	id := &write.ID
 	switch write.Op {
@@ -149,29 +147,23 @@ func (a *Actor) call(ctx context.Context, write decide.Write) (err error) {
 	case decide.DeleteMountTarget:
 		_, err = a.aws.EFS().DeleteMountTarget(ctx, &efs.DeleteMountTargetInput{MountTargetId: id})
 	case decide.DeleteStack:
-		in := &cloudformation.DeleteStackInput{StackName: id}
-		if write.Role != "" {
-			in.RoleARN = &write.Role
-		}
-		_, err = a.aws.CloudFormation().DeleteStack(ctx, in)
+		err = a.deleteStack(ctx, write)
 	default:
 		err = fmt.Errorf("unknown write %q", write.Op)
 	}
 	return err
 }
 
-// setGroups reads the ENI once more. EC2 refuses to delete one that was
-// attached in the meantime, but would change its security groups.
-func (a *Actor) setGroups(ctx context.Context, write decide.Write) error {
-	var now *network.ENI
-	err := cloud.ENIs(ctx, a.aws.EC2(), "network-interface-id", []string{write.ID}, func(e *network.ENI) { now = e })
-	if err != nil {
-		return err
+// deleteStack retains nothing, and says so in its token.
+func (a *Actor) deleteStack(ctx context.Context, write decide.Write) error {
+	in := &cloudformation.DeleteStackInput{StackName: &write.ID, ClientRequestToken: aws.String(stack.RetryToken(rand.Text()))}
+	if write.Role != "" {
+		in.RoleARN = &write.Role
 	}
-	if !reflect.DeepEqual(now, write.ENI) {
-		return errChanged
+	_, err := a.aws.CloudFormation().DeleteStack(ctx, in)
+	if cloud.Is(err, "TokenAlreadyExistsException") {
+		return nil // the SDK has repeated a call that had arrived
 	}
-	_, err = a.aws.EC2().ModifyNetworkInterfaceAttribute(ctx, &ec2.ModifyNetworkInterfaceAttributeInput{NetworkInterfaceId: &write.ID, Groups: write.Groups})
 	return err
 }
 

@@ -33,7 +33,10 @@ var alreadyGone = map[decide.Op][]string{
 func classify(a decide.Write, err error) (result report.Action, answered bool) {
 	result = report.Action{Action: string(a.Op), ID: a.ID}
 	_, perItem := errors.AsType[itemError](err)
+	found, readAgain := errors.AsType[afterChange](err)
 	switch {
+	case readAgain:
+		result.Result, result.Detail = found.result, found.detail
 	case err == nil:
 		result.Result, result.Detail = report.Done, leftAllocated(a)
 	case cloud.Is(err, alreadyGone[a.Op]...):

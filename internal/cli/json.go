@@ -28,6 +28,8 @@ type reportJSON struct {
 	// WithoutSweeper is for a healthy stack, and Next for a scan.
 	WithoutSweeper []string `json:"withoutSweeper,omitempty"`
 	Next           string   `json:"next,omitempty"`
+	// MayBeInUse holds the resources left in a stuck stack that may hold data or serve traffic.
+	MayBeInUse []string `json:"mayBeInUse,omitempty"`
 }
 
 // severalJSON is the document of a command that was given several stacks or a glob, and of a scan.
@@ -41,6 +43,11 @@ type severalJSON struct {
 
 func (s *session) document(r sweep.Result) reportJSON {
 	document := reportJSON{Report: r.Report, placeJSON: placeJSON{s.account, s.region}, WithoutSweeper: withoutSweeper(r)}
+	if statusOf(r).DeleteFailed() {
+		for _, m := range mayBeInUse(r) {
+			document.MayBeInUse = append(document.MayBeInUse, m.path)
+		}
+	}
 	switch {
 	case r.Stack != nil:
 		document.Stack = stackJSON{r.Stack.ID, r.Stack.Name, r.Stack.Status}

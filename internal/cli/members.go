@@ -7,6 +7,7 @@ import (
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/text"
 )
 
 // member is a stack's resource, with the name by which a person knows it.
@@ -28,6 +29,27 @@ func members(tree *stack.Tree, of *stack.Stack, prefix string) []member {
 		}
 	}
 	return all
+}
+
+// mayBeInUse returns those resources of the stack that deleting it again would delete, and that may hold data or serve traffic.
+func mayBeInUse(r sweep.Result) []member {
+	return slices.DeleteFunc(members(r.Tree, r.Stack, ""), func(m member) bool { return !r.Tree.MayBeInUse(m.Resource) })
+}
+
+func listMembers(all []member, most int) string {
+	var names []string
+	for _, m := range all {
+		names = append(names, m.path+" ("+m.Type+")")
+	}
+	return text.List(names, most)
+}
+
+// keptStack returns the stack of the tree whose enisweep:keep tag forbids deleting it again, or nil.
+func keptStack(r sweep.Result) *stack.Stack {
+	if r.Stack == nil {
+		return nil
+	}
+	return r.Tree.KeptStack()
 }
 
 // statusOf returns the status of the stack that was named, or "" if ids were.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/text"
 )
@@ -22,6 +23,8 @@ func (s *session) showNext(out *screen, r sweep.Result) {
 	case healthy(r) && exit != exitClear && exit != exitBlocked:
 		out.say(plain, "A sweeper in the stack would remove those, or wait for them.")
 	case healthy(r) || len(r.Errors) > 0:
+	case keptStack(r) != nil:
+		out.say(plain, "Stack "+keptStack(r).Name+" is tagged "+network.KeepTag+", so enisweep does not delete the stack again.")
 	case slices.ContainsFunc(blocked, s.failedMember):
 		// Nothing shows that it has been fixed, so --retry-delete would always hold back.
 		out.say(plain, "After the fixes above, delete the stack again:")
@@ -77,7 +80,12 @@ func (s *session) showOtherFailures(out *screen, r sweep.Result, failed []member
 }
 
 func (s *session) deleteCommand(r sweep.Result) string {
-	args := []string{"aws", "cloudformation", "delete-stack", "--stack-name", r.Stack.Name, "--region", s.region}
+	// The time of the last failure makes the token a new one for each attempt.
+	seed := r.Stack.ID
+	for _, m := range slices.Concat(members(r.Tree, r.Stack, ""), s.failures) {
+		seed += m.Updated.String()
+	}
+	args := []string{"aws", "cloudformation", "delete-stack", "--stack-name", r.Stack.Name, "--client-request-token", stack.RetryToken(seed), "--region", s.region}
 	if s.roleARN != "" {
 		args = append(args, "--role-arn", s.roleARN)
 	}

@@ -138,31 +138,17 @@ func TestAGatewayAttachmentToAVPCThatStays(t *testing.T) {
 func TestAPersonMayConfirmAFreeENIOfAServiceThatCannotBeAsked(t *testing.T) {
 	inScene(t, func(s scene) {
 		app := s.MustDeploy(build.Network().Spec("app"))
-		s.Leak(in(app, awssim.Spec{Kind: awssim.Generic, Shape: &awssim.ENI{Description: "RedshiftNetworkInterface"}}))
+		warehouse := s.Leak(in(app, awssim.Spec{Kind: awssim.Generic, Shape: &awssim.ENI{Description: "RedshiftNetworkInterface"}})).ENIs()[0]
 		spare := s.Leak(in(app, awssim.Spec{Kind: awssim.Generic, Shape: &awssim.ENI{Description: "datasync client for task-0a1b"}})).ENIs()[0]
 		app.Delete()
 		s.run(rescueApp, exitBlocked, "check that its DataSync task no longer exists", "delete-network-interface --network-interface-id "+spare)
 		s.run("sweep --yes "+spare, exitClear, "1 change")
-		s.run(rescueApp, exitClear, "a Redshift cluster, which cannot be looked up", "Stack app is deleted")
+		// Only whoever reads the plan can vouch for it, and --yes says that nobody will.
+		s.run(rescueApp, exitBlocked, "check that its Redshift cluster no longer exists")
+		s.run("sweep app --dry-run", exitSweepable, "a Redshift cluster, which cannot be looked up")
+		s.run("sweep --yes "+warehouse, exitClear, "1 change")
+		s.run(rescueApp, exitClear, "Stack app is deleted")
 	})
-}
-
-func TestPastedMessages(t *testing.T) {
-	const group, vpc = "sg-0123456789abcdef0", "vpc-0123456789abcdef0"
-	for pasted, want := range map[string]string{
-		"[id=" + group + ", 10s elapsed]": group,
-		"aws_security_group.web: Still destroying... [id=" + group + ", 14m50s elapsed]\nmodule.net.aws_vpc.this[0]: Still destroying... [id=" + vpc + ", 10s elapsed]": group + " " + vpc,
-		"│ Error: deleting Security Group (" + group + "): operation error EC2: DeleteSecurityGroup, https response error StatusCode: 400, " +
-			"RequestID: 5e1f0c3a-0000-4000-8000-000000000000, api error DependencyViolation: resource " + group + " has a dependent object": group,
-		"The vpc '" + vpc + "' has dependencies and cannot be deleted.": vpc,
-		// The VPC stays.
-		"Error: deleting EC2 Internet Gateway (igw-0123456789abcdef0): DependencyViolation: Network " + vpc + " has some mapped public address(es)": "",
-	} {
-		got, err := parseSubject([]string{pasted})
-		if strings.Join(got.ids, " ") != want || (err != nil) != (want == "") {
-			t.Errorf("%s: got %v, %v; want %q", pasted, got.ids, err, want)
-		}
-	}
 }
 
 func TestVersionCommand(t *testing.T) {

@@ -152,7 +152,7 @@ func TestAFailureBeyondTheNetworkIsShownAndTriedOnce(t *testing.T) {
 func TestTheStacksOwnFailedWorkloadIsNoDeadEnd(t *testing.T) {
 	inScene(t, func(s scene) {
 		app := s.stuck(build.Stack{"Db": build.Workload(awssim.RDS, "Subnet", "Group").Behaves(awssim.Behaviour{FailDeletes: 1})})
-		s.run(rescueApp, exitBlocked, "aws cloudformation delete-stack --stack-name app --region us-east-1")
+		s.run(rescueApp, exitBlocked, "aws cloudformation delete-stack --stack-name app --client-request-token enisweep-nothing-retained-")
 		s.expect(app, "DELETE_FAILED", 0)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/enisweep/enisweep/internal/act"
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/sweep"
@@ -40,9 +41,11 @@ func (r *rescue) clear() bool { return r.result.Status == report.Clear && len(r.
 
 func (r *rescue) deleteAgain(ctx context.Context, follower *sweep.Follower) error {
 	named := r.result.Stack
-	permit, refusal := decide.RetryDeletion(r.retryDelete, named, r.roleARN, r.result.Report)
-	if refusal != nil {
-		return &sweep.HealthyError{Name: named.Name, Status: named.Status}
+	permit, refusal := decide.Retry{Asked: r.retryDelete, ByGlob: r.byGlob(), Tree: r.result.Tree, Stack: named, Role: r.roleARN}.Authorize(r.result.Report)
+	if refusal != nil && refusal.Condition == decide.RetryAsked {
+		return &sweep.HealthyError{Name: named.Name, Status: named.Status, Reason: named.Reason}
+	} else if refusal != nil {
+		return errors.New(r.retryRefusal(r.result))
 	}
 	action, err := act.New(r.aws).DoOne(ctx, permit)
 	if action.Result != "" {
@@ -60,8 +63,29 @@ func (r *rescue) deleteAgain(ctx context.Context, follower *sweep.Follower) erro
 	}
 	if r.clear() && follower.Status != deleteComplete {
 		r.result.Status, r.result.Message = report.Blocked, "the stack was deleted again, and is "+string(follower.Status)
+		if follower.Status.Healthy() {
+			r.result.Message += ": " + text.Clip(follower.Reason, 300)
+		}
 	}
 	return nil
+}
+
+// byGlob reports whether a listing gave the stack, and no person named it.
+func (s *session) byGlob() bool { return s.stackID != "" }
+
+// retryRefusal says why --retry-delete is refused for the stack, if it was passed and is.
+func (s *session) retryRefusal(r sweep.Result) string {
+	if r.Stack == nil || !s.wantsDeletion(r) {
+		return ""
+	}
+	if kept := keptStack(r); kept != nil {
+		return "--retry-delete is refused, because stack " + kept.Name + " is tagged " + network.KeepTag + "; nothing was changed"
+	}
+	if inUse := mayBeInUse(r); s.byGlob() && len(inUse) > 0 {
+		return "skipped, because deleting it would delete what may hold data or serve traffic: " + listMembers(inUse, 5) +
+			"; to delete it all the same, give its name in place of the glob"
+	}
+	return ""
 }
 
 // serviceRoleError is a refusal to delete a stack that has a service role. CloudFormation
@@ -84,7 +108,7 @@ func (r *rescue) follow(ctx context.Context, follower *sweep.Follower) error {
 		return r.clear()
 	})
 	named := *r.result.Stack
-	named.Status = follower.Status
+	named.Status, named.Reason = follower.Status, follower.Reason
 	r.result.Stack = &named
 	return err
 }

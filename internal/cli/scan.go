@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/text"
@@ -55,9 +56,11 @@ func (s *session) readRegion(interrupt context.Context) (stacks []*oneOfSeveral,
 	return stacks, orphans
 }
 
-// nextCommand takes a stuck stack further: a sweep if that can finish the job, and otherwise the one that shows the fixes.
+// nextCommand takes a stuck stack further: a sweep if that can finish the job
+// and deletes nothing that may be in use, and otherwise the one that shows the fixes.
 func (one *oneOfSeveral) nextCommand() string {
-	if r := one.result; r.Err != nil || len(r.Errors) > 0 || one.exit == exitBlocked || len(one.otherFailures(r)) > 0 {
+	r := one.result
+	if r.Err != nil || len(r.Errors) > 0 || one.exit == exitBlocked || len(one.otherFailures(r)) > 0 || len(mayBeInUse(r)) > 0 || keptStack(r) != nil {
 		return one.withProfile(one.command("explain"))
 	}
 	return one.withProfile(one.command("sweep", "--retry-delete"))
@@ -111,6 +114,12 @@ func (one *oneOfSeveral) scanRows() [][]string {
 	rows := one.blockerRows(one.shown(one.result), maxRowsOfStack)
 	if failed := one.otherFailures(one.result); len(failed) > 0 {
 		rows = append(rows, []string{"FAILED", failed[0].path, failed[0].Type + ": " + text.Clip(failed[0].StatusReason, 80)})
+	}
+	if inUse := mayBeInUse(one.result); len(inUse) > 0 {
+		rows = append(rows, []string{"REMAINS", listMembers(inUse, 1), "may hold data or serve traffic"})
+	}
+	if kept := keptStack(one.result); kept != nil {
+		rows = append(rows, []string{"KEPT", kept.Name, "tagged " + network.KeepTag})
 	}
 	if len(rows) == 0 {
 		return [][]string{{"", "none", ""}}

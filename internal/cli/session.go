@@ -37,10 +37,11 @@ type session struct {
 	deadline time.Time
 	mayWrite bool
 
-	aws     *cloud.Clients
-	sources []aws.CredentialSource
-	account string
-	members []member // of the stack, when it was planned
+	aws      *cloud.Clients
+	sources  []aws.CredentialSource
+	account  string
+	members  []member // of the stack, when it was planned
+	failures []member // what has failed to delete while the stack was followed
 
 	out     *screen // takes what a person reads
 	answers *bufio.Reader
@@ -123,7 +124,7 @@ func (s *session) read(interrupt context.Context, forecast bool) sweep.Result {
 	ctx, cancel := context.WithDeadline(interrupt, s.deadline)
 	defer cancel()
 	job := s.job(cmp.Or(s.stackID, s.subject.stack), s.subject.ids)
-	job.DryRun, job.Forecast, job.FindSweepers, job.Consent = true, forecast, forecast, decide.Consent{Any: true}
+	job.DryRun, job.Forecast, job.Consent.Any = true, forecast, true
 	r := sweep.Run(ctx, s.aws, slog.New(slog.DiscardHandler), job)
 	s.members = members(r.Tree, r.Stack, "")
 	return s.ifCutShort(interrupt, r)
@@ -141,8 +142,8 @@ func (s *session) ifCutShort(interrupt context.Context, r sweep.Result) sweep.Re
 }
 
 func (s *session) job(stack string, targets []string) sweep.Job {
-	return sweep.Job{Stack: stack, Unnamed: s.foundRunning, Request: decide.Request{
-		Trigger: decide.CLI, Started: time.Now(), Deadline: s.deadline,
+	return sweep.Job{Stack: stack, DescribeNested: true, Request: decide.Request{
+		Trigger: decide.CLI, Consent: decide.Consent{AtPrompt: !s.yes}, Started: time.Now(), Deadline: s.deadline,
 		Properties: props.Properties{Targets: targets, AlsoDelete: s.extras},
 	}}
 }

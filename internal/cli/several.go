@@ -96,7 +96,8 @@ func (s *session) planSeveral(ctx context.Context, forecast bool) (all []*oneOfS
 	return withoutRepeats(all), nil
 }
 
-// withoutRepeats leaves out a stack that is there twice or with its root stack, and one tagged enisweep:keep that only a glob matched.
+// withoutRepeats leaves out a stack that is there twice or with its root stack, and one tagged enisweep:keep that only a glob
+// matched. With --retry-delete that one stays in, to be refused in so many words.
 func withoutRepeats(all []*oneOfSeveral) (kept []*oneOfSeveral) {
 	has := func(among []*oneOfSeveral, id string) bool {
 		return slices.ContainsFunc(among, func(one *oneOfSeveral) bool { return one.result.Stack != nil && one.result.Stack.ID == id })
@@ -105,7 +106,7 @@ func withoutRepeats(all []*oneOfSeveral) (kept []*oneOfSeveral) {
 		switch own, tree := one.result.Stack, one.result.Tree; {
 		case own == nil:
 			kept = append(kept, one)
-		case has(kept, own.ID), own != tree.Root() && has(all, tree.Root().ID), one.stackID != "" && own.Kept():
+		case has(kept, own.ID), own != tree.Root() && has(all, tree.Root().ID), one.byGlob() && own.Kept() && !one.retryDelete:
 		default:
 			kept = append(kept, one)
 		}

@@ -39,31 +39,13 @@ func packaging(r rune) bool {
 
 func words(s string) []string { return strings.FieldsFunc(s, packaging) }
 
-var (
-	// deletionMessage matches Terraform's progress and error lines, and the error of EC2 that CloudFormation quotes.
-	deletionMessage = regexp.MustCompile(`(?i)\[id=|\berror:? +deleting\b|DependencyViolation|has a dependent object|has dependencies`)
-	anyEC2ID        = regexp.MustCompile(`\b[a-z]+-[0-9a-f]{8}(?:[0-9a-f]{9})?(?:[^-\w]|$)`)
-)
-
-// idsInMessages replaces each line that is such a message with its first id, which is of what was being
-// deleted. The ids that follow may be of things that stay, such as the VPC that a gateway is detached from.
-func idsInMessages(typed string) string {
-	if !deletionMessage.MatchString(typed) {
-		return typed
-	}
-	var ids []string
-	for line := range strings.Lines(typed) {
-		if id := anyEC2ID.FindString(line); id != "" && deletionMessage.MatchString(line) {
-			ids = append(ids, id)
-		}
-	}
-	return cmp.Or(strings.Join(ids, " "), typed)
-}
-
 func parseSubject(args []string) (subject, error) {
 	var s subject
-	for _, field := range strings.Fields(idsInMessages(strings.Join(args, " "))) {
-		var err error
+	typed, err := idsInMessages(strings.Join(args, " "))
+	if err != nil {
+		return s, err
+	}
+	for _, field := range strings.Fields(typed) {
 		items := wordsAndGlobs(field)
 		if link := strings.TrimFunc(field, packaging); strings.Contains(link, "://") || consoleHost.MatchString(link) {
 			if items, err = s.fromConsole(link); err != nil {
@@ -83,8 +65,6 @@ func parseSubject(args []string) (subject, error) {
 		return s, errors.New("nothing is named; expected " + expectedSubject)
 	case len(named) > 0 && len(s.ids) > 0:
 		return s, fmt.Errorf("%s is not an id, and a stack cannot be given together with ids%s", text.Quote(named[0]), idHint(named[0]))
-	case len(named) > 0 && deletionMessage.MatchString(strings.Join(args, " ")):
-		return s, fmt.Errorf("the message is about %s, which is no security group, subnet, VPC or ENI", text.Quote(named[0]))
 	case len(named) > 1 && slices.ContainsFunc(s.globs, matchesAnyName):
 		return s, errors.New("a glob of wildcards alone matches any stack, so it must be the only argument; check for a stray space")
 	case len(named) > maxStacks:

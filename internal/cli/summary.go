@@ -40,8 +40,14 @@ func (s *session) showPlan(out *screen, r sweep.Result) {
 	}
 	out.paragraph(hanging(faint, "Account  "), plain, s.account)
 	out.paragraph(hanging(faint, "Region   "), plain, s.region)
+	if healthy(r) && r.Stack.Reason != "" { // such as why a deletion was cancelled
+		out.paragraph(hanging(faint, "Reason   "), plain, text.Clip(r.Stack.Reason, 300))
+	}
 	if statusOf(r).DeleteFailed() {
 		s.showFailures(out, s.members)
+		if inUse := mayBeInUse(r); len(inUse) > 0 {
+			out.paragraph(hanging(yellow, "Remains  "), plain, listMembers(inUse, 10)+", which may hold data or serve traffic, and would be deleted with the stack.")
+		}
 	}
 	for _, t := range r.Targets {
 		if t.Stack != "" {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/text"
@@ -17,10 +16,9 @@ import (
 // rescue is a plan that a person has agreed to, being carried out.
 type rescue struct {
 	*session
-	plan     sweep.Result
-	status   *tracker
-	result   sweep.Result // the latest, with the actions of all runs
-	failures []member     // what has failed to delete while the stack was followed
+	plan   sweep.Result
+	status *tracker
+	result sweep.Result // the latest, with the actions of all runs
 }
 
 // sweep plans, asks, and carries the plan out.
@@ -54,7 +52,16 @@ func (s *session) talk() *screen {
 
 // propose shows a plan, and reports whether there is anything to carry out. If not, the plan becomes the result.
 func (s *session) propose(talk *screen, plan *sweep.Result) bool {
-	if plan.Err != nil || s.dryRun && s.json {
+	if plan.Err != nil {
+		return false
+	}
+	// The sweep would be made for the sake of a deletion that is not going to happen.
+	if refusal := s.retryRefusal(*plan); refusal != "" {
+		plan.Status, plan.Message = report.Blocked, refusal
+		s.complain(s.name + refusal)
+		return false
+	}
+	if s.dryRun && s.json {
 		return false
 	}
 	s.showPlan(talk, *plan)
@@ -85,9 +92,14 @@ func sweeps(plan sweep.Result) bool { return len(removable(plan)) > 0 || has(pla
 
 // deletes reports whether the plan includes deleting the stack.
 func (s *session) deletes(plan sweep.Result) bool {
+	return s.wantsDeletion(plan) && !has(plan, report.Block) && len(plan.Errors) == 0
+}
+
+// wantsDeletion reports whether --retry-delete applies to the stack.
+func (s *session) wantsDeletion(plan sweep.Result) bool {
 	// Nobody has asked to delete a stack that is only rolling back its creation, and a glob is not that.
 	rollingBack := s.foundRunning && strings.HasPrefix(string(statusOf(plan)), "ROLLBACK_") && !statusOf(plan).DeleteFailed()
-	return s.retryDelete && !rollingBack && statusOf(plan) != deleteComplete && !has(plan, report.Block) && len(plan.Errors) == 0
+	return s.retryDelete && !rollingBack && statusOf(plan) != deleteComplete
 }
 
 // exitUnapplied is the exit code for a plan that is not carried out.
@@ -152,7 +164,7 @@ func (r *rescue) run(ctx context.Context) {
 	if r.plan.Stack != nil {
 		job.Stack = r.plan.Stack.ID
 	}
-	job.Consent, job.OnRetry = decide.Consent{IDs: removable(r.plan)}, r.status.warn
+	job.Consent.IDs, job.OnRetry = removable(r.plan), r.status.warn
 	job.OnPass = func(result func() sweep.Result) {
 		now := result()
 		r.status.wrote(now.Actions)
@@ -202,6 +214,8 @@ func (r *rescue) showResult(interrupted bool) {
 		out.say(yellow, "Interrupted. "+done+remains+" Run the same command to go on.")
 	case result.Status == report.Timeout:
 		out.say(yellow, "Out of time. "+done+remains+" Run the same command to go on.")
+	case result.Status == report.Blocked && statusOf(result).Healthy() && result.Stack != nil:
+		out.say(red, "CloudFormation cancelled the deletion of stack "+result.Stack.Name+": "+text.Clip(result.Stack.Reason, 300)+". "+done)
 	case result.Status == report.Blocked && result.Message != "" && len(notOfNetwork(result.Tree, r.failures)) > 0:
 		out.say(red, "Stack "+result.Stack.Name+" failed to delete again. "+done)
 		r.showOtherFailures(out, result, notOfNetwork(result.Tree, r.failures))

@@ -35,8 +35,8 @@ type account struct {
 	snap Snapshot
 	app  *stack.Stack
 	mem  Memory
-	// readsOnlyENIs and cloudFormationSilent keep later passes from reading what a decision asks for.
-	readsOnlyENIs, cloudFormationSilent bool
+	// These keep later passes from reading what a decision asks for.
+	readsOnlyENIs, cloudFormationSilent, reusesOwners bool
 }
 
 func newAccount() *account {
@@ -47,7 +47,8 @@ func newAccount() *account {
 		},
 		snap: Snapshot{
 			Account: ourAccount, ScopeRead: true,
-			Owners: map[string]*owners.Owner{}, Clusters: map[string]*owners.Owner{}, Memberships: map[string]stack.Membership{},
+			Owners: map[string]*owners.Owner{}, Clusters: map[network.Cluster]*owners.Owner{}, VPCTags: map[string]network.Tags{ourVPC: nil},
+			Memberships: map[string]stack.Membership{},
 		},
 		app: &stack.Stack{ID: ourStack, Name: "app", Status: "DELETE_IN_PROGRESS", Template: template.Template{}},
 		mem: Memory{Attempts: map[Key]*Attempt{}},
@@ -78,6 +79,12 @@ func (a *account) policy(logical string, policy template.Policy) {
 	a.app.Template[logical] = template.Resource{Policy: policy, Needs: a.app.Template[logical].Needs}
 }
 
+// bucketFirst adds a resource that may fail, and that is deleted before all of the network.
+func (a *account) bucketFirst() { a.resource("Bucket", "AWS::S3::Bucket", "bucket", "Subnet", "Group") }
+
+// wasAttachedToOthers makes the sweep remember that something outside the stack had the ENI.
+func (a *account) wasAttachedToOthers() { a.mem.Timers = Timers{othersTimer(theENI): began} }
+
 // vpcStays leaves the stack with only its security group to delete.
 func (a *account) vpcStays() {
 	a.policy("Vpc", template.Retain)
@@ -100,6 +107,13 @@ func (a *account) watched(status string, since time.Duration) {
 	}
 }
 
+// watchedBeforeItsTargets is watched while CloudFormation is retrying only another part of the network.
+func (a *account) watchedBeforeItsTargets() {
+	a.watched("CREATE_COMPLETE", 0)
+	association := a.resource("Association", "AWS::EC2::SecurityGroupVpcAssociation", "sg-1|vpc-1")
+	association.Status, association.Updated = "DELETE_IN_PROGRESS", began
+}
+
 func (a *account) inOtherStack(id string, status stack.Status) {
 	a.snap.Memberships[id] = stack.Membership{Read: true, StackID: theirStack, StackName: "other", RootID: theirStack, Status: status}
 }
@@ -111,7 +125,7 @@ func (a *account) group(id, name string) *network.SecurityGroup {
 
 func (a *account) clusterGroup(state owners.State) {
 	a.group(theGroup, "k8s-elb-1").Tags = network.Tags{"KubernetesCluster": "prod"}
-	a.snap.Clusters["prod"] = &owners.Owner{Kind: owners.Cluster, ID: "prod", State: state}
+	a.snap.Clusters[network.Cluster{Name: "prod", VPC: ourVPC}] = &owners.Owner{Kind: owners.Cluster, ID: "prod", State: state}
 }
 
 func (a *account) rule(holder, referenced string) *network.Rule {
@@ -134,7 +148,7 @@ func (a *account) eni(e network.ENI) (*network.ENI, *owners.Owner) {
 // ownedBy adds an ENI of an instance in that state.
 func (a *account) ownedBy(state owners.State, e network.ENI) *owners.Owner {
 	_, o := a.eni(e)
-	*o = owners.Owner{Kind: owners.Instance, ID: theOwner, State: state}
+	*o = owners.Owner{Kind: owners.Instance, ID: theOwner, State: state, Ended: state == owners.Gone}
 	if state == owners.Alive || state == owners.Deleting {
 		o.Users = []owners.User{{ID: theOwner, Deleting: state == owners.Deleting}}
 	}
@@ -165,6 +179,11 @@ func (a *account) answered(op Op, result string, count int) {
 func (a *account) read(after time.Duration) *Snapshot {
 	snap := a.snap
 	snap.Began, snap.Ended = began.Add(after), began.Add(after)
+	for _, o := range snap.Owners {
+		if !a.reusesOwners {
+			o.AsOf = snap.Began
+		}
+	}
 	snap.Fresh = Fresh{ENIs: true, Everything: !a.readsOnlyENIs, Stack: true}
 	if a.app != nil {
 		snap.Stack = stack.NewTree([]*stack.Stack{a.app})

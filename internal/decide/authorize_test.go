@@ -20,7 +20,9 @@ var conditionNames = map[string]Condition{
 	"NotProtected": NotProtected, "OptedIn": OptedIn, "TargetWillBeDeleted": TargetWillBeDeleted, "GroupWillBeDeleted": GroupWillBeDeleted,
 	"VPCWillBeDeleted": VPCWillBeDeleted, "Confirmed": Confirmed, "NothingFailed": NothingFailed, "NothingElseBlocks": NothingElseBlocks,
 	"Unused": Unused, "StillAttached": StillAttached, "StackIdle": StackIdle, "AllRead": AllRead, "NotDryRun": NotDryRun, "RetryAsked": RetryAsked,
-	"VPCNotProtected": VPCNotProtected, "TargetBeingRetried": TargetBeingRetried, "StackStillDeleting": StackStillDeleting,
+	"VPCNotProtected": VPCNotProtected, "TargetBeingRetried": TargetBeingRetried, "DeletionUnderWay": DeletionUnderWay,
+	"OwnerNotStarting": OwnerNotStarting, "NotBetweenAttachments": NotBetweenAttachments, "VPCOutOfUse": VPCOutOfUse, "HasItsTurn": HasItsTurn,
+	"NothingStays": NothingStays, "FitsInRetries": FitsInRetries, "SlowRemovalsFirst": SlowRemovalsFirst, "NamedOrHarmless": NamedOrHarmless,
 }
 
 var inBackticks = regexp.MustCompile("`([^`]+)`")
@@ -210,15 +212,40 @@ var spoilers = map[Condition]map[string]func(*account){
 		"CloudFormation has not answered":  func(a *account) { a.cloudFormationSilent = true },
 		"a nested stack has not been read": func(a *account) { a.resource("Child", stack.NestedType, theirStack).Unread = true },
 	},
-	VPCNotProtected: {"the VPC is protected": func(a *account) { a.req.ProtectedVPCs = []string{"vpc-0000000f", ourVPC} }},
-	TargetBeingRetried: {
-		"CloudFormation has not reached the targets": func(a *account) { a.watched("CREATE_COMPLETE", 0) },
-		"CloudFormation is about to give up":         func(a *account) { a.watched("DELETE_IN_PROGRESS", 14*time.Minute) },
+	VPCNotProtected: {
+		"the VPC is protected":      func(a *account) { a.req.ProtectedVPCs = []string{"vpc-0000000f", ourVPC} },
+		"the VPC is tagged":         func(a *account) { a.snap.VPCTags[ourVPC] = keep },
+		"its tags cannot be listed": func(a *account) { a.snap.VPCTags = nil },
 	},
-	StackStillDeleting: {"the watched stack has failed": func(a *account) {
-		a.watched("DELETE_IN_PROGRESS", 0)
-		a.app.Status = "DELETE_FAILED"
+	OwnerNotStarting: {"the owner is not found, and is not asked about again": func(a *account) { a.snap.Owners[theENI].Ended, a.reusesOwners = false, true }},
+	NotBetweenAttachments: {
+		"a stranger had it": (*account).wasAttachedToOthers,
+		"strangers had more ENIs than could be handed over": func(a *account) {
+			a.mem.Timers = Timers{othersTimer("eni-1"): began, othersTimer("eni-2"): began}.Shortened(1)
+		},
+	},
+	VPCOutOfUse: {
+		"a database runs in the VPC": func(a *account) { a.ownedBy(owners.Alive, eni{ID: "eni-0000000c", Attachment: attached}) },
+		"a retry may retain the VPC": func(a *account) { a.app.Status, a.app.Retried = "DELETE_IN_PROGRESS", true },
+	},
+	HasItsTurn: {
+		"a bucket comes first":          (*account).bucketFirst,
+		"a custom resource comes first": func(a *account) { a.resource("Setup", "Custom::Setup", "setup", "Subnet", "Group") },
+	},
+	NothingStays: {"a live instance is in the way": func(a *account) { a.liveInstance() }},
+	SlowRemovalsFirst: {"GuardDuty's endpoint has yet to be deleted": func(a *account) {
+		o := a.ownedBy(owners.Alive, eni{ID: "eni-0000000c", Attachment: attached})
+		o.Kind, o.Deletable = owners.Endpoint, &owners.DeletableOwner{Kind: owners.GuardDutyEndpoint}
 	}},
+	TargetBeingRetried: {"CloudFormation has not reached the targets": (*account).watchedBeforeItsTargets},
+	FitsInRetries:      {"CloudFormation is about to give up": func(a *account) { a.watched("DELETE_IN_PROGRESS", 13*time.Minute) }},
+	DeletionUnderWay: {
+		"the watched stack has failed": func(a *account) {
+			a.watched("DELETE_IN_PROGRESS", 0)
+			a.app.Status = "DELETE_FAILED"
+		},
+		"no resource of the watched stack is being deleted": func(a *account) { a.watched("CREATE_COMPLETE", 0) },
+	},
 	NotDryRun: {"it is a dry run": func(a *account) { a.req.DryRun = true }},
 }
 
@@ -232,6 +259,10 @@ func TestNoWriteWithoutAllItsConditions(t *testing.T) {
 					t.Errorf("nothing spoils condition %d", condition)
 				}
 				for name, spoil := range spoilers[condition] {
+					// Every plan covers the ENIs that become orphans, and CloudFormation is not asked about one.
+					if row.code == report.DeleteOrphanWithAddress && (condition == Confirmed || name == "CloudFormation has not answered") {
+						continue
+					}
 					a := newAccount()
 					row.setUp(a)
 					spoil(a)
@@ -254,6 +285,7 @@ func (a *account) wouldAllow(row ruleRow) bool {
 	for _, f := range d.findings {
 		if f.ID == row.id {
 			f.Code, f.Write = row.code, newWrite(row.code, f.ID)
+			f.turn = d.turnOf(f)
 			_, refusal := authorize(*f.Write, d.evidence(f, d.whatIsInTheWay()))
 			return refusal == nil
 		}
@@ -266,11 +298,20 @@ func TestWritesWaitForTheirTime(t *testing.T) {
 		setUp func(*account)
 		first time.Duration
 	}{
-		"an orphan goes at once":                  {func(a *account) { a.ownedBy(owners.Gone, eni{}) }, 0},
-		"its service gets 2 minutes to detach it": {func(a *account) { a.ownedBy(owners.Gone, eni{Attachment: detachable}) }, 2 * time.Minute},
-		"a spare waits for the stack to be idle":  {func(a *account) { a.eni(eni{}) }, 15 * time.Second},
+		"an orphan goes at once":                               {func(a *account) { a.ownedBy(owners.Gone, eni{}) }, 0},
+		"its service gets 2 minutes to detach it":              {func(a *account) { a.ownedBy(owners.Gone, eni{Attachment: detachable}) }, 2 * time.Minute},
+		"an owner that is only not found is asked about again": {func(a *account) { a.ownedBy(owners.Gone, eni{}).Ended = false }, 15 * time.Second},
+		"not so if the stack has deleted it": {func(a *account) {
+			a.ownedBy(owners.Gone, eni{}).Ended = false
+			a.reached("DELETE_COMPLETE", instanceType, theOwner)
+		}, 0},
+		"it is asked about for longer if its ENI is new": {func(a *account) {
+			a.ownedBy(owners.Gone, eni{}).Ended = false
+			a.mem.Timers = Timers{listedTwiceTimer(ourGroup): began}
+		}, 2 * time.Minute},
+		"a spare waits for the stack to be idle": {func(a *account) { a.eni(eni{}) }, 15 * time.Second},
 		"a watch removes an orphan before CloudFormation reaches its target": {func(a *account) {
-			a.watched("CREATE_COMPLETE", 0)
+			a.watchedBeforeItsTargets()
 			a.ownedBy(owners.Gone, eni{})
 		}, 0},
 		"a watch removes a spare while CloudFormation retries its target": {func(a *account) {
@@ -295,21 +336,29 @@ func TestWritesWaitForTheirTime(t *testing.T) {
 }
 
 func TestAStackIsDeletedAgainOnlyWhenAskedAndClear(t *testing.T) {
-	failed, healthy := &stack.Stack{ID: ourStack, Status: "DELETE_FAILED"}, &stack.Stack{ID: ourStack, Status: "CREATE_COMPLETE"}
-	nothingLeft := report.Report{Status: report.Clear}
 	for name, row := range map[string]struct {
-		asked bool
-		stack *stack.Stack
-		swept report.Report
-		want  Op
+		change func(*account, *Retry, *report.Report)
+		want   Op
 	}{
-		"asked and clear": {true, failed, nothingLeft, DeleteStack},
-		"not asked":       {false, failed, nothingLeft, ""},
-		"healthy":         {true, healthy, nothingLeft, ""},
-		"blocked":         {true, failed, report.Report{Status: report.Blocked}, ""},
-		"not all read":    {true, failed, report.Report{Status: report.Clear, Errors: []string{"denied"}}, ""},
+		"asked and clear":                {func(*account, *Retry, *report.Report) {}, DeleteStack},
+		"not asked":                      {func(_ *account, r *Retry, _ *report.Report) { r.Asked = false }, ""},
+		"healthy":                        {func(a *account, _ *Retry, _ *report.Report) { a.app.Status = "CREATE_COMPLETE" }, ""},
+		"blocked":                        {func(_ *account, _ *Retry, swept *report.Report) { swept.Status = report.Blocked }, ""},
+		"not all read":                   {func(_ *account, _ *Retry, swept *report.Report) { swept.Errors = []string{"denied"} }, ""},
+		"tagged":                         {func(a *account, _ *Retry, _ *report.Report) { a.app.Tags = keep }, ""},
+		"named, with a bucket":           {func(a *account, _ *Retry, _ *report.Report) { a.bucketFirst() }, DeleteStack},
+		"matched, with only its network": {func(_ *account, r *Retry, _ *report.Report) { r.ByGlob = true }, DeleteStack},
+		"matched, with a bucket": {func(a *account, r *Retry, _ *report.Report) {
+			a.bucketFirst()
+			r.ByGlob = true
+		}, ""},
 	} {
-		if permit, _ := RetryDeletion(row.asked, row.stack, "", row.swept); permit.Write().Op != row.want {
+		a, retry, swept := newAccount(), Retry{Asked: true}, report.Report{Status: report.Clear}
+		a.app.Status = "DELETE_FAILED"
+		row.change(a, &retry, &swept)
+		retry.Tree, retry.Stack = stack.NewTree([]*stack.Stack{a.app}), a.app
+		retry.Tree.AssumedDeleted = a.app
+		if permit, _ := retry.Authorize(swept); permit.Write().Op != row.want {
 			t.Errorf("%s: got %q, want %q", name, permit.Write().Op, row.want)
 		}
 	}

@@ -4,6 +4,7 @@
 // Decide takes these steps, in order. No step changes what an earlier one has set.
 //
 //	rules_*.go    give each blocker a reason code, and perhaps propose a write
+//	turn.go       says what each write is made for, and whether that has its turn
 //	progress.go   works out what the stack is waiting for
 //	evidence.go   gathers the facts about each proposed write
 //	authorize.go  allows or refuses it
@@ -51,8 +52,9 @@ type decider struct {
 	depths map[string]Depth // of the targets
 	others map[string]bool
 	// dropped holds the targets that are being removed from the stack, which may delete or retain them.
-	dropped map[string]bool
-	groups  map[string]*group
+	dropped  map[string]bool
+	outOfUse map[string]bool // see vpcsOutOfUse
+	groups   map[string]*group
 
 	// unread holds the nested stacks that have not been read.
 	unread []*stack.Resource
@@ -69,7 +71,7 @@ type decider struct {
 
 	// findings holds every blocker, also those that block no target.
 	findings []*Finding
-	// disputed holds what may not block at all. It is reported, and has no part in any decision.
+	// disputed holds what may not block at all. It is only reported, unless it holds a write back.
 	disputed []*Finding
 	// fingerprint sums them up, and confirmed says that the previous pass also read everything and found the same.
 	fingerprint string
@@ -108,6 +110,7 @@ func Decide(req Request, snap *Snapshot, mem Memory) Decision {
 	blockedOnes := confirmedTimer(d.listBlocking(&out))
 	out.BlockersConfirmed = d.running(blockedOnes) || d.idle && d.confirmed
 	out.Wants = d.factsWanted(out.Findings)
+	out.Wants.OwnersAfter = d.askOwnersAfter()
 	due := d.dueStatus(&out)
 	out.Outcome, out.IfOutOfTime = d.outcome(&out, due, false), d.outcome(&out, due, true)
 	d.pace(&out, due)
@@ -121,6 +124,10 @@ func Decide(req Request, snap *Snapshot, mem Memory) Decision {
 
 func (d *decider) findBlockers() {
 	d.applyRules()
+	// If it does block, a write would be made in vain. So where there is one to make, it counts like any other blocker.
+	if slices.ContainsFunc(d.findings, func(f *Finding) bool { return !f.outside && f.needsTargetDeleted() }) {
+		d.findings, d.disputed = append(d.findings, d.disputed...), nil
+	}
 	d.fingerprint = d.fingerprintOfFindings()
 	d.confirmed = d.Fresh.Everything && d.age(unchangedTimer(d.fingerprint)) >= network.ConfirmAfter
 	d.readProgress()
@@ -133,11 +140,12 @@ func newDecider(req Request, snap *Snapshot, mem Memory) *decider {
 		ownReferences: map[[2]string]bool{}, groupOrder: map[string]map[string]bool{}, firstAttached: map[ownerKey]string{},
 	}
 	for _, t := range d.Targets {
-		d.depths[t.ID], d.dropped[t.ID] = t.Depth, t.Basis == RemovedFromStack
+		d.depths[t.ID], d.dropped[t.ID] = t.Depth, t.Basis == RemovedFromStack || t.Basis == InRetry
 	}
 	for _, id := range d.Others {
 		d.others[id] = d.Stack.Pending(d.Stack.Member(id))
 	}
+	d.outOfUse = d.vpcsOutOfUse()
 	d.readActivity()
 	d.indexStack()
 	for i := range d.SecurityGroups {
@@ -149,7 +157,7 @@ func newDecider(req Request, snap *Snapshot, mem Memory) *decider {
 		}
 	}
 	for _, e := range slices.Backward(d.ENIs) {
-		if o := d.ownerOf(e); o.State == owners.Gone && e.Attachment.Detachable() && !e.Tags.Keep() {
+		if o := d.ownerOf(e); o.State == owners.Gone && !o.Namesake && e.Attachment.Detachable() && !e.Tags.Keep() {
 			d.firstAttached[ownerKey{o.Kind, o.ID}] = e.ID
 		}
 	}

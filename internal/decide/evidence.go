@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
-	"github.com/enisweep/enisweep/internal/stack"
 )
 
 // availableFor is how long an ENI of unknown origin must have been available.
@@ -21,30 +21,20 @@ func (d *decider) evidence(f *Finding, way *inTheWay) Evidence {
 	e[TargetWillBeDeleted] = known(f.Depth == Full && !f.outside)
 	e[NothingFailed] = known(d.activity.Failed == nil).and(readIf(len(d.unread) == 0))
 	e[NothingElseBlocks] = way.clearFor(f).and(readIf(d.wholeStackRead))
-	e[StackIdle] = known(d.idle)
+	e[NothingStays] = known(!way.somethingStays).and(readIf(d.confirmed && d.ReadErrorFor(f) == nil))
+	e[HasItsTurn] = f.turn.reached.and(readIf(len(d.unread) == 0))
+	e[TargetBeingRetried] = known(!d.req.Watches || d.targetBeingRetried(f))
+	e[FitsInRetries] = known(way.fitsInRetries)
+	e[SlowRemovalsFirst] = known(!way.slowRemovalComesFirst(f))
+	e[StackIdle] = known(d.idle || f.Write.Reason == report.DeleteOrphanWithAddress && !slices.ContainsFunc(d.Stack.Resources(), d.Stack.MayFail))
 	e[AllRead] = readIf(d.confirmed && d.Fresh.Stack && d.wholeStackRead && d.ReadErrorFor(f) == nil)
+	e[DeletionUnderWay] = d.deletionUnderWay(f)
 	e[NotDryRun] = known(!d.req.DryRun)
-	e[TargetBeingRetried], e[StackStillDeleting] = Yes, Yes
-	if d.req.Watches {
-		e[TargetBeingRetried] = known(d.targetBeingRetried(f))
-		e[StackStillDeleting] = known(d.Stack.Root().Status.Removing()).and(readIf(d.Fresh.Stack))
-	}
 	return e
 }
 
-// sureOfRetryFor is for how long CloudFormation is sure to try a blocked deletion once more. A
-// write after its last try would leave a target that survives, and is no longer whole.
-const sureOfRetryFor = cloudFormationRetries - 2*time.Minute
-
-func (d *decider) targetBeingRetried(f *Finding) bool {
-	begun := slices.ContainsFunc(f.Targets, func(id string) bool { return d.depths[id] == Full && d.Stack.Member(id).Deleting() })
-	return begun && !slices.ContainsFunc(d.Stack.Resources(), func(r *stack.Resource) bool {
-		return r.Blockable() && r.Deleting() && d.Ended.Sub(r.Updated) >= sureOfRetryFor
-	})
-}
-
 func (d *decider) inProtectedVPC(f *Finding) bool {
-	return slices.Contains(d.req.ProtectedVPCs, f.VPC())
+	return slices.Contains(d.req.ProtectedVPCs, f.VPC()) || d.VPCTags[f.VPC()].Keep()
 }
 
 // evidenceAboutItself is the part that does not depend on the stack's progress or on other blockers.
@@ -61,8 +51,10 @@ func (d *decider) evidenceAboutItself(f *Finding) Evidence {
 		e = d.targetGroupEvidence(f)
 	}
 	e[InTarget] = known(!f.outside && f.Depth > None)
-	e[VPCNotProtected] = known(!d.inProtectedVPC(f)).and(readIf(f.VPC() != "" || len(d.req.ProtectedVPCs) == 0))
-	e[Confirmed] = known(d.req.Consent.Any || d.req.Consent.IDs[f.ID])
+	_, tagsRead := d.VPCTags[f.VPC()]
+	e[VPCNotProtected] = known(!d.inProtectedVPC(f)).and(readIf(tagsRead))
+	// Whoever agrees to a plan is told that ENIs which become orphans meanwhile are deleted too.
+	e[Confirmed] = known(d.req.Consent.Any || d.req.Consent.IDs[f.ID] || f.ENI != nil && f.Owner.State == owners.Gone)
 	return e
 }
 
@@ -101,12 +93,15 @@ func (d *decider) eniEvidence(f *Finding) Evidence {
 		e[OptedIn] = known(d.optedIn(AlsoDeleteFor(owner.Deletable.Kind)))
 	case owner.State == owners.Unknown:
 		e[NotProtected] = known(len(eni.ElasticIPs) == 0)
+		e[NotBetweenAttachments] = known(!d.betweenAttachments(f))
 		e[Unused] = known(eni.Available()).and(readIf(d.age(availableTimer(eni.ID)) >= availableFor))
 	default:
 		// Every pass asks afresh about the owner of an available ENI. Only one that reads everything does for an attached ENI.
 		e[OwnerGone] = gone(owner).and(readIf(d.Fresh.Everything || d.Fresh.ENIs && eni.Available()))
 		e[Unused] = known(eni.Available())
-		e[StillAttached] = known(d.stillAttached(eni.ENI))
+		e[OwnerNotStarting] = d.ownerNotStarting(f)
+		e[NotProtected] = known(len(eni.ElasticIPs) == 0)
+		e[StillAttached] = known(d.stillAttached(f))
 	}
 	return e
 }
@@ -125,6 +120,7 @@ func (d *decider) groupEvidence(g *group) Evidence {
 		InNoStack:        g.ownership.inNoStack,
 		OwnerGone:        gone(g.cluster),
 		VPCWillBeDeleted: known(d.willBeDeleted(g.VPC)),
+		VPCOutOfUse:      known(d.outOfUse[g.VPC]).and(d.usesOfGroupsRead()),
 		Unused:           known(g.enis+g.rules+g.associations == 0).and(d.usesOfGroupsRead()),
 	}
 }
@@ -139,6 +135,7 @@ func (d *decider) ruleEvidence(f *Finding) Evidence {
 		OptedIn:            known(d.optedIn(props.ForeignRules)),
 		GroupWillBeDeleted: known(holder.deletedByOthers),
 		VPCWillBeDeleted:   known(d.willBeDeleted(holder.VPC)),
+		VPCOutOfUse:        known(d.outOfUse[holder.VPC]).and(d.usesOfGroupsRead()),
 		Unused:             known(referenced.enis == 0).and(d.usesOfGroupsRead()),
 	}
 	// Only ForeignRules allows a change to somebody's group, and a group that is somebody's is not deleted.
@@ -165,14 +162,14 @@ func (d *decider) targetGroupEvidence(f *Finding) Evidence {
 // ReadErrorFor returns a failed read on which the finding's write depends, or nil.
 func (s *Snapshot) ReadErrorFor(f *Finding) *ReadError {
 	switch {
-	case f.needsTargetDeleted():
+	case f.needsTargetDeleted(), f.Kind == network.KindTargetGroup:
 		for i, e := range s.ReadErrors {
 			if e.Of != network.KindTargetGroup { // a target group blocks nothing
 				return &s.ReadErrors[i]
 			}
 		}
 	case f.Kind == network.KindSecurityGroup || f.Kind == network.KindRule:
-		return s.failed(usesOfGroups...)
+		return cmp.Or(s.failed(usesOfGroups...), s.failed(network.KindVPC))
 	}
-	return nil
+	return s.failed(network.KindVPC)
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"time"
 
 	"github.com/enisweep/enisweep/internal/network"
@@ -39,6 +40,7 @@ type Finding struct {
 
 	// prevents holds those of the targets and Snapshot.Others that will be deleted once this is gone.
 	prevents []string
+	turn     turn // of a write that needs one
 	// outside says that it blocks none of the targets. Targets then holds the Others that it blocks.
 	outside bool
 }
@@ -51,7 +53,8 @@ type ENIDetail struct {
 	// ReleasedBy is when a service that is slow to release its ENIs should have done so.
 	ReleasedBy time.Time
 
-	ownerships []*Ownership // of all its users
+	ownerships    []*Ownership  // of all its users
+	ownerWaitLeft time.Duration // see not_found.go
 }
 
 // Note says where the state of the stack gave a blocker another verdict than its code alone would.
@@ -63,6 +66,7 @@ const (
 	Deferred         // left to CloudFormation, which the sweeper is holding up
 	StackFailed      // not waited for, because another resource has failed to delete
 	ReadFailed       // not removed, because a read keeps failing
+	NoTurn           // not removed, because the sweep must end before what it blocks has its turn
 )
 
 // class sorts reason codes by what can be expected of the blocker. Of an
@@ -86,18 +90,18 @@ var classes = map[report.Code]class{
 	report.DeleteOrphanENI: orphaned, report.DetachOrphanENI: orphaned, report.DeleteOrphanGroup: orphaned,
 	report.RevokeOrphanRule: orphaned, report.DeleteOrphanTargetGroup: orphaned,
 
-	report.DeleteUnknownENI: removable, report.RemoveGroupsFromENI: removable, report.DeleteUnusedGroup: removable,
+	report.DeleteOrphanWithAddress: removable, report.DeleteUnknownENI: removable, report.RemoveGroupsFromENI: removable, report.DeleteUnusedGroup: removable,
 	report.RevokeRuleInDeleted: removable, report.RevokeRuleInVPC: removable, report.RevokeForeignRule: removable,
 	report.DeleteGuardDutyEndpoint: removable, report.DeleteLoadBalancer: removable, report.DeleteMountTarget: removable,
 
 	report.BeingDeleted: releasing, report.OtherStackDeleting: releasing, report.OutlivesResource: releasing,
-	report.AwaitingRelease: releasing, report.SlowRelease: releasing, report.PossibleOwnerDeleted: releasing,
+	report.AwaitingRelease: releasing, report.StillAttached: releasing, report.SlowRelease: releasing, report.PossibleOwnerDeleted: releasing,
 	report.BeingRemoved: releasing, report.DetachRefused: releasing,
 
 	report.StackWillDelete: stackDeletes,
 
 	report.PolicyUnknown: stackMayDelete, report.PossibleOwnerPending: stackMayDelete,
-	report.MayBlock: stackMayDelete, report.InstancesRemain: stackMayDelete, report.GroupInUse: stackMayDelete,
+	report.InstancesRemain: stackMayDelete, report.GroupInUse: stackMayDelete,
 
 	report.StackPending: pending, report.OwnerPending: pending,
 
@@ -108,6 +112,7 @@ var classes = map[report.Code]class{
 	report.NotInStack: blocked, report.OtherStack: blocked, report.RetainedByOtherStack: blocked, report.LeftByStack: blocked,
 	report.StackUnknown: blocked, report.OtherAccount: blocked, report.LookupDenied: blocked, report.NotProvenOrphan: blocked,
 	report.UnattachedServiceENI: blocked, report.HasElasticIP: blocked, report.GroupsCannotChange: blocked,
+	report.RecentlyAttached: blocked, report.SubnetStays: blocked, report.MayBlock: blocked,
 	report.VPCStays: blocked, report.CreatorUnknown: blocked, report.DeletionProtection: blocked,
 	report.NeedsAlsoDelete: blocked, report.ForeignRule: blocked, report.ProtectedVPC: blocked,
 
@@ -146,6 +151,9 @@ func (d *decider) conclude(f *Finding, code report.Code, write *Write) *Finding 
 	default:
 		f.Write, f.Attempt = write, d.mem.Attempts[write.Key]
 		f.Code = f.Attempt.codeAfter(write, d.Began)
+		if slices.Contains(writes[write.Reason].needs, HasItsTurn) {
+			f.turn = d.turnOf(f)
+		}
 	}
 	return f
 }

@@ -18,6 +18,8 @@ type inTheWay struct {
 	inStack  bool
 	// holding has the findings that are to blame.
 	holding map[*Finding]bool
+	// These are the conditions NothingStays and FitsInRetries, which are the same for every write.
+	somethingStays, fitsInRetries bool
 }
 
 // obstacles sums up the blockers of a target.
@@ -27,18 +29,25 @@ type obstacles struct {
 	allOthersGo Fact
 	// allLeft says that each one that may not go is left to CloudFormation.
 	allLeft bool
+	// slowRemoval says that one of them is an endpoint, load balancer or mount target that is about to be deleted.
+	slowRemoval bool
 }
 
 func (d *decider) whatIsInTheWay() *inTheWay {
 	way := &inTheWay{byTarget: map[string]*obstacles{}, inStack: d.Stack != nil, holding: map[*Finding]bool{}}
+	way.fitsInRetries = d.fitsInRetries()
+	way.somethingStays = slices.ContainsFunc(slices.Concat(d.findings, d.disputed), func(f *Finding) bool {
+		return len(f.prevents) > 0 && (f.class() >= ownerUnknown || f.awaitsTurn())
+	})
 	needed := d.neededByWrites()
 	if needed == nil {
 		return way
 	}
+	justifying := d.resourcesWithTheirTurn()
 	for _, f := range d.findings {
-		goes := d.goes(f, needed)
+		goes := d.goes(f, needed).and(d.turnComes(f, justifying))
 		// What blocks only targets that may stay is of no concern, unless it also blocks something that will be deleted.
-		left := d.leaves(f) && (f.Depth == Full || f.class() == stackMayDelete)
+		left := d.leaves(f) && (f.Depth == Full || f.class() == stackMayDelete) || d.cannotAwaitTurn(f)
 		way.holding[f] = goes == No && (f.outside || f.Depth < Full && !left)
 		for _, key := range way.keys(f) {
 			if way.byTarget[key] == nil {
@@ -52,7 +61,48 @@ func (d *decider) whatIsInTheWay() *inTheWay {
 			o.allLeft = o.allLeft && (goes != No || left)
 		}
 	}
+	d.noteSlowRemovals(way)
 	return way
+}
+
+// noteSlowRemovals counts only those that nothing forbids. Another may be waiting for the very write that would wait for it.
+func (d *decider) noteSlowRemovals(way *inTheWay) {
+	for _, f := range d.findings {
+		if !f.isSlowRemoval() {
+			continue
+		}
+		if _, refusal := authorize(*f.Write, d.evidence(f, way)); refusal == nil || refusal.Fact == NotRead || refusal.Condition == StackIdle {
+			for _, key := range way.keys(f) {
+				way.byTarget[key].slowRemoval = true
+			}
+		}
+	}
+}
+
+func (w *inTheWay) slowRemovalComesFirst(f *Finding) bool {
+	return slices.ContainsFunc(w.keys(f), func(key string) bool { return w.byTarget[key] != nil && w.byTarget[key].slowRemoval })
+}
+
+// resourcesWithTheirTurn returns the resources for whose sake a write could be made now.
+func (d *decider) resourcesWithTheirTurn() map[*stack.Resource]bool {
+	resources := map[*stack.Resource]bool{}
+	for _, f := range d.findings {
+		for _, id := range f.turn.madeFor {
+			if r := d.Stack.Member(id); r != nil && !f.outside && f.needsTargetDeleted() && f.turn.reached == Yes {
+				resources[r] = true
+			}
+		}
+	}
+	return resources
+}
+
+// turnComes says whether a blocker whose write awaits its turn can wait, without keeping those resources from being
+// deleted. A sweeper is gone by then, so for it the blocker stays and the stack is bound to fail.
+func (d *decider) turnComes(f *Finding, resources map[*stack.Resource]bool) Fact {
+	if f.outside || !f.awaitsTurn() {
+		return Yes
+	}
+	return known(!d.req.InStack && !d.comesBefore(f.prevents, resources))
 }
 
 func (w *inTheWay) keys(f *Finding) []string {

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// cloudFormationRetries is about how long CloudFormation retries a deletion that a dependent object blocks.
-	cloudFormationRetries = 15 * time.Minute
 	// readLimit is how long a failing read may delay the answer. With the
 	// call that is under way and the pause before it, that is two minutes.
 	readLimit = 90 * time.Second
@@ -33,7 +31,7 @@ type Outcome struct {
 func (d *decider) outcome(out *Decision, due report.Status, outOfTime bool) Outcome {
 	graceCutShort := d.idle && d.stuckFor() >= min(d.req.grace(), d.req.Timeout/2)
 	switch {
-	case d.ScopeRead && !slices.ContainsFunc(d.Targets, func(t Target) bool { return t.Basis != TargetGone }):
+	case d.ScopeRead && !slices.ContainsFunc(d.Targets, d.isLeftToDo):
 		return Outcome{Status: report.Clear}
 	case d.ScopeRead && !slices.ContainsFunc(d.Targets, func(t Target) bool { return t.Depth > None }):
 		return Outcome{Status: report.Skipped}
@@ -48,6 +46,11 @@ func (d *decider) outcome(out *Decision, due report.Status, outOfTime bool) Outc
 		return Outcome{Status: report.Blocked, Fails: true}
 	}
 	return Outcome{Status: report.Timeout, Fails: d.timeoutFails(out)}
+}
+
+// isLeftToDo is false for a target that is gone. The CLI takes its targets from the stack, so one that turns out to be retained is done with too.
+func (d *decider) isLeftToDo(t Target) bool {
+	return t.Basis != TargetGone && (t.Basis != Retained || !d.req.ShowsPlan)
 }
 
 // FailsWithoutReading reports whether a sweep that could not read the ENIs or the stack has failed.
@@ -114,7 +117,7 @@ func (d *decider) worthWaitingFor(f *Finding) bool {
 	switch {
 	case f.Verdict == report.Leave:
 		return false
-	case f.Verdict == report.Wait:
+	case f.Verdict == report.Wait, f.Refusal != nil && f.Refusal.Condition == FitsInRetries: // CloudFormation is about to give up or get through
 		return true
 	case f.Depth < Full:
 		return false

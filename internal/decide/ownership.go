@@ -45,6 +45,11 @@ const lingerLimit = time.Hour
 // ownership weighs the stack's resource for a thing, if it has one, and the thing's tags. Not every
 // resource has its stack's tags, so failing those CloudFormation is asked about id, unless that is empty.
 func (d *decider) ownership(of Subject, resource *stack.Resource, tags network.Tags, id string) *Ownership {
+	if resource != nil && resource.Deleted() && of != OfBlocker {
+		if o := d.ownershipOfNamesake(of, resource, tags, id); o != nil {
+			return o
+		}
+	}
 	o := &Ownership{Of: of, inNoStack: No}
 	// The keep tag binds enisweep, and does not stop CloudFormation.
 	deletedDespiteTag := d.Stack.Pending(resource) || resource != nil && d.inThisStack(resource, of) == report.OutlivesResource
@@ -59,6 +64,9 @@ func (d *decider) ownership(of Subject, resource *stack.Resource, tags network.T
 		}
 	case resource != nil:
 		o.Code, o.Resource = d.inThisStack(resource, of), resource.Logical
+		if resource.Deleted() && of != OfBlocker && tags.Stack() == "" {
+			o.ask = id // see ownershipOfNamesake
+		}
 	case d.Stack.Stack(tags.Stack()) != nil:
 		o.Code = report.LeftByStack
 	case tags.Stack() == "" && id == "":
@@ -68,6 +76,20 @@ func (d *decider) ownership(of Subject, resource *stack.Resource, tags network.T
 		m := d.Memberships[o.ask]
 		o.Code, o.inNoStack = d.inAnotherStack(m, tags.Stack() != "")
 		o.Stack, o.Problem = m.StackName, m.Problem
+	}
+	return o
+}
+
+// ownershipOfNamesake is for an owner that exists under the name of a resource which this stack has deleted. A name can be used
+// again, so its own tags and CloudFormation say whose it is. It returns nil if the owner is, or may well be, that resource.
+func (d *decider) ownershipOfNamesake(of Subject, deleted *stack.Resource, tags network.Tags, id string) *Ownership {
+	if d.Stack.Stack(tags.Stack()) != nil {
+		return nil
+	}
+	o := d.ownership(of, nil, tags, id)
+	// Not every resource has its stack's tags, and a service may take a while to finish a deletion.
+	if inAStack := tags.Stack() != "" || d.Memberships[id].StackID != "" && !o.unclaimed(); !inAStack && d.recently(deleted.Updated) {
+		return nil
 	}
 	return o
 }

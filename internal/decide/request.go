@@ -17,7 +17,7 @@ type Trigger struct {
 	// ByPerson says that somebody named the stack or the targets for deletion, and is waiting for
 	// the result. Their word stands in for the stack's status, and they hear of any trouble at once.
 	ByPerson bool
-	// ShowsPlan says that the person sees each write before it is made, and so can vouch for what enisweep cannot check.
+	// ShowsPlan says that a plan is printed for the person before anything is written.
 	ShowsPlan bool
 	// DepthWithoutStack is the depth of the targets where there is no stack to ask.
 	DepthWithoutStack Depth
@@ -61,6 +61,8 @@ func (r Request) plansOnce() bool { return r.DryRun && !r.Watches }
 type Consent struct {
 	Any bool            // nobody is shown a plan first
 	IDs map[string]bool // the blockers in the plan that a person agreed to
+	// AtPrompt says that a person reads the plan and answers a question, and so can vouch for what enisweep cannot check.
+	AtPrompt bool
 }
 
 // grace is how long something that is blocked gets to go away by itself.

@@ -69,12 +69,12 @@ func (d *decider) stackHasInstances(vpc string) bool {
 // blocks nothing, so there is a finding only for one that can be deleted, and it is tried only once.
 func (d *decider) findTargetGroup(tg network.TargetGroup) *Finding {
 	f := d.newFinding(tg.ARN, network.KindTargetGroup, tg.VPC)
-	cluster := d.Clusters[tg.Tags.Controller()]
+	cluster := d.Clusters[tg.Cluster()]
 	if f == nil || f.outside || f.Depth < Full || !d.optedIn(props.KubernetesLoadBalancers) || cluster == nil || cluster.State != owners.Gone {
 		return nil
 	}
 	f.prevents, f.Owner = nil, cluster
-	f.Ownership = d.ownership(OfBlocker, d.Stack.Owner([]string{tg.ARN}, []string{"AWS::"}), tg.Tags, tg.ARN)
+	f.Ownership = d.ownership(OfBlocker, d.Stack.Owner([]string{tg.ARN}, []string{"AWS::ElasticLoadBalancingV2::TargetGroup"}), tg.Tags, tg.ARN)
 	write := newWrite(report.DeleteOrphanTargetGroup, tg.ARN)
 	if !f.Ownership.unclaimed() || f.Ownership.inNoStack == No || d.mem.Attempts[write.Key] != nil {
 		return nil

@@ -25,8 +25,10 @@ func (d *decider) findDependency(x *network.VPCDependency) *Finding {
 		return nil
 	}
 	f.Dependency = x
-	switch {
-	case owners.DependencyOf(x.Kind).Disputed:
+	switch disputed := owners.DependencyOf(x.Kind).Disputed; {
+	case disputed && x.Deleting:
+		return nil
+	case disputed:
 		f.Code, f.Verdict = report.MayBlock, report.Leave
 		d.disputed = append(d.disputed, f)
 		return nil

@@ -76,13 +76,28 @@ func (d *decider) eniRules(f *Finding) report.Code {
 	case !itself.unclaimed() && !onlyTagged:
 		return f.because(itself)
 	case owner.State == owners.Gone && e.Available():
-		return report.DeleteOrphanENI
-	case owner.State == owners.Gone && d.stillAttached(e.ENI) && d.firstToDetach(f):
+		return d.orphanRules(f)
+	case owner.State == owners.Gone && d.attachedTooLong(f):
+		return report.StillAttached
+	case owner.State == owners.Gone && d.stillAttached(f) && d.firstToDetach(f):
 		return report.DetachOrphanENI
 	case owner.State == owners.Gone || owner.State == owners.Deleting:
 		return report.AwaitingRelease
 	}
 	return d.unknownOwnerRules(f)
+}
+
+// orphanRules is the table for an available ENI whose owner is gone. Somebody may rely on
+// an Elastic IP address, and deleting the ENI disassociates it.
+func (d *decider) orphanRules(f *Finding) report.Code {
+	f.ENI.ownerWaitLeft = d.ownerWaitLeft(f)
+	switch {
+	case len(f.ENI.ElasticIPs) == 0:
+		return report.DeleteOrphanENI
+	case f.Depth < Full:
+		return report.HasElasticIP
+	}
+	return report.DeleteOrphanWithAddress
 }
 
 // inUseRules is the table for an ENI whose owner exists.
@@ -99,7 +114,7 @@ func (d *decider) unknownOwnerRules(f *Finding) report.Code {
 	e, owner := f.ENI, f.Owner
 	resource := d.resourceOf(owner)
 	e.ReleasedBy = d.releasedBy(owner)
-	denied := owner.Denied && !owner.DeniedAsExpected()
+	denied := owner.Denied && owner.Problem != ""
 	waitsLongEnough := d.req.ContinueOnTimeout || e.ReleasedBy.Before(d.req.Deadline)
 
 	switch {
@@ -129,33 +144,10 @@ func (d *decider) unknownOwnerRules(f *Finding) report.Code {
 	return report.OwnerUnknown
 }
 
-// unknownOriginRules is the table for an unattached ENI with no known owner. A leaked one and
-// somebody's spare look the same, so it is deleted only if it could not outlive the targets anyway.
-func (d *decider) unknownOriginRules(f *Finding) report.Code {
-	e := f.ENI
-	f.Ownership = d.ownership(OfBlocker, nil, e.Tags, e.ID)
-	staying := d.groupsThatStay(e.ENI)
-	switch {
-	case !f.Ownership.unclaimed():
-		return f.Ownership.Code
-	case len(e.ElasticIPs) > 0:
-		return report.HasElasticIP
-	case d.willBeDeleted(e.Subnet) || d.depths[e.VPC] == Full || d.depths[e.ID] == Full:
-		return report.DeleteUnknownENI
-	case len(staying) == 0 && len(e.Groups) > 0:
-		return report.DeleteUnknownENI
-	case e.RequesterManaged || len(staying) == len(e.Groups):
-		return report.GroupsCannotChange
-	}
-	return report.RemoveGroupsFromENI
-}
-
-func (d *decider) groupsThatStay(e *network.ENI) []string {
-	return slices.DeleteFunc(slices.Clone(e.Groups), d.willBeDeleted)
-}
-
-func (d *decider) stillAttached(e *network.ENI) bool {
-	return e.Attachment.Detachable() && d.age(abandonedTimer(e.Attachment.ID)) >= detachAfter
+// stillAttached is false where something in the owner's name exists, since the ENI could be in use by that after all.
+func (d *decider) stillAttached(f *Finding) bool {
+	a := f.ENI.Attachment
+	return a.Detachable() && !f.Owner.Namesake && d.age(abandonedTimer(a.ID)) >= detachAfter
 }
 
 // firstToDetach lets one ENI of each owner go first, until a detachment has

@@ -18,7 +18,7 @@ type group struct {
 	mayBeDeletedByOthers bool
 	// unowned says that it is in this account and, as far as is known, nobody's.
 	unowned bool
-	// orphan says that it is unowned, that its cluster is gone, and that its VPC may be deleted.
+	// orphan says that it is unowned, that its cluster is gone, and that its VPC may be deleted and is out of use.
 	orphan bool
 	// deletedWithVPC says that it is unowned and that its VPC will be deleted, which only its removal allows.
 	deletedWithVPC bool
@@ -28,15 +28,29 @@ type group struct {
 	enisAreLeft, rulesAreLeft, associationsAreLeft bool
 }
 
+// vpcsOutOfUse returns the VPCs that may or may not be deleted, and in which no security group filters any traffic. Only there
+// may a former cluster's groups be removed without being the last blockers: in a VPC that is in use, people build on them.
+// A retry that retains a VPC has been told to leave it as it is.
+func (d *decider) vpcsOutOfUse() map[string]bool {
+	vpcs := map[string]bool{}
+	for _, t := range d.Targets {
+		vpcs[t.ID] = network.KindOf(t.ID) == network.KindVPC && t.Depth == Orphans && t.Basis != InRetry
+	}
+	for _, e := range d.ENIs {
+		vpcs[e.VPC] = vpcs[e.VPC] && (e.Available() || len(e.Groups) == 0)
+	}
+	return vpcs
+}
+
 func (d *decider) newGroup(sg *network.SecurityGroup) *group {
 	g := &group{SecurityGroup: sg, deletedByOthers: d.willBeDeleted(sg.ID)}
 	g.mayBeDeletedByOthers = g.deletedByOthers || d.Stack.Pending(d.Stack.Member(sg.ID))
 	g.ownership = d.ownership(OfBlocker, d.Stack.Listing(sg.ID), sg.Tags, sg.ID)
 	if owners.CreatorOf(*sg).OfCluster {
-		g.cluster = d.Clusters[sg.Tags.Cluster()]
+		g.cluster = d.Clusters[sg.Cluster()]
 	}
 	g.unowned = g.ownership.unclaimed() && sg.Account == d.Account && d.depths[sg.ID] == None && !sg.Default()
-	g.orphan = g.unowned && g.cluster != nil && g.cluster.State == owners.Gone && d.depths[sg.VPC] > None
+	g.orphan = g.unowned && g.cluster != nil && g.cluster.State == owners.Gone && d.outOfUse[sg.VPC]
 	g.deletedWithVPC = g.unowned && d.willBeDeleted(sg.VPC)
 	return g
 }

@@ -17,9 +17,10 @@ type eni = network.ENI
 const instanceType = "AWS::EC2::Instance"
 
 var (
-	detachable = network.Attachment{ID: "eni-attach-1"}
-	redshift   = eni{Description: "RedshiftNetworkInterface"}
-	dataSync   = eni{Description: "datasync client for task-1"}
+	detachable  = network.Attachment{ID: "eni-attach-1"}
+	redshift    = eni{Description: "RedshiftNetworkInterface"}
+	withAddress = eni{ElasticIPs: []network.ElasticIP{{}}}
+	dataSync    = eni{Description: "datasync client for task-1"}
 )
 
 // ruleRow says what is decided about one blocker, three minutes into the deletion. With no code it is no blocker.
@@ -30,6 +31,8 @@ type ruleRow struct {
 	verdict report.Verdict
 	setUp   func(*account)
 }
+
+func deny(o *owners.Owner) { o.Denied, o.Problem = true, "denied" }
 
 var eniRows = []ruleRow{
 	{"an orphan in a protected VPC", theENI, report.ProtectedVPC, report.Block, func(a *account) {
@@ -45,13 +48,18 @@ var eniRows = []ruleRow{
 		a.eni(redshift)
 		a.reached("DELETE_COMPLETE", "AWS::Redshift::Cluster", "warehouse")
 	}},
+	{"the same, once it has deleted only one whose type begins alike", theENI, report.UnattachedServiceENI, report.Block, func(a *account) {
+		a.eni(redshift)
+		a.reached("DELETE_COMPLETE", "AWS::Redshift::ClusterSubnetGroup", "subnets")
+		a.app.Template["Thing"] = template.Resource{Policy: template.Delete}
+	}},
 	{"the same, in a plan that a person confirms", theENI, report.DeleteUnknownENI, report.Delete, func(a *account) {
 		a.eni(redshift)
-		a.req.ShowsPlan = true
+		a.req.Consent.AtPrompt = true
 	}},
 	{"a spare of a service that cannot be asked, in such a plan", theENI, report.UnattachedServiceENI, report.Block, func(a *account) {
 		a.eni(dataSync)
-		a.req.ShowsPlan = true
+		a.req.Consent.AtPrompt = true
 	}},
 	{"a spare, once the stack has deleted the owner that it names", theENI, report.DeleteUnknownENI, report.Delete, func(a *account) {
 		a.eni(dataSync)
@@ -74,6 +82,23 @@ var eniRows = []ruleRow{
 		a.reached("DELETE_COMPLETE", "Custom::Address", theENI)
 	}},
 	{"an orphan", theENI, report.DeleteOrphanENI, report.Delete, func(a *account) { a.ownedBy(owners.Gone, eni{}) }},
+	{"an orphan whose owner is only not found", theENI, report.DeleteOrphanENI, report.Delete, func(a *account) { a.ownedBy(owners.Gone, eni{}).Ended = false }},
+	{"an orphan in a VPC that is tagged to be kept", theENI, report.ProtectedVPC, report.Block, func(a *account) {
+		a.ownedBy(owners.Gone, eni{})
+		a.snap.VPCTags[ourVPC] = keep
+	}},
+	{"an orphan with an Elastic IP", theENI, report.DeleteOrphanWithAddress, report.Delete, func(a *account) { a.ownedBy(owners.Gone, withAddress) }},
+	{"the same, in a target that may stay", theENI, report.HasElasticIP, report.Leave, func(a *account) {
+		a.mayStay()
+		a.ownedBy(owners.Gone, withAddress)
+	}},
+	{"attached, and something else has its owner's name", theENI, report.AwaitingRelease, report.Wait, func(a *account) {
+		a.ownedBy(owners.Gone, eni{Attachment: detachable}).Namesake = true
+	}},
+	{"attached long after its owner was first not found", theENI, report.StillAttached, report.Wait, func(a *account) {
+		a.ownedBy(owners.Gone, eni{Attachment: detachable}).Ended = false
+		a.mem.Timers = Timers{unreleasedTimer(theENI): began.Add(-longestRelease)}
+	}},
 	{"an orphan with this stack's tags", theENI, report.DeleteOrphanENI, report.Delete, func(a *account) {
 		a.ownedBy(owners.Gone, eni{Tags: network.Tags{"aws:cloudformation:stack-id": ourStack}})
 	}},
@@ -137,10 +162,10 @@ var eniRows = []ruleRow{
 		a.resource("Thing", instanceType, theOwner)
 	}},
 	{"its look-up keeps failing", theENI, report.OwnerUnknown, report.Wait, func(a *account) { a.ownedBy(owners.Unknown, eni{}).Retry = true }},
-	{"its look-up is denied", theENI, report.LookupDenied, report.Block, func(a *account) { a.ownedBy(owners.Unknown, eni{}).Denied = true }},
+	{"its look-up is denied", theENI, report.LookupDenied, report.Block, func(a *account) { deny(a.ownedBy(owners.Unknown, eni{})) }},
 	{"its look-up is denied to a person", theENI, report.LookupDenied, report.Block, func(a *account) {
 		a.app, a.req.Trigger = nil, Person
-		a.ownedBy(owners.Unknown, eni{Attachment: attached}).Denied = true
+		deny(a.ownedBy(owners.Unknown, eni{Attachment: attached}))
 	}},
 	{"attached to nobody knows what", theENI, report.OwnerUnknown, report.Wait, func(a *account) { a.eni(eni{Attachment: attached}) }},
 	{"the same, after the stack has deleted a workload there", theENI, report.PossibleOwnerDeleted, report.Wait, func(a *account) {
@@ -172,6 +197,22 @@ var eniRows = []ruleRow{
 	{"of unknown origin, whose only group is deleted", theENI, report.DeleteUnknownENI, report.Delete, func(a *account) {
 		a.vpcStays()
 		a.eni(eni{})
+	}},
+	{"the same, with a description", theENI, report.SubnetStays, report.Block, func(a *account) {
+		a.vpcStays()
+		a.eni(eni{Description: "licence server"})
+	}},
+	{"the same, with a tag", theENI, report.SubnetStays, report.Block, func(a *account) {
+		a.vpcStays()
+		a.eni(eni{Tags: network.Tags{"Name": "licence server"}})
+	}},
+	{"of unknown origin, and attached to a stranger a moment ago", theENI, report.RecentlyAttached, report.Block, func(a *account) {
+		a.eni(eni{})
+		a.wasAttachedToOthers()
+	}},
+	{"of unknown origin, with a bucket before its subnet and group", theENI, report.DeleteUnknownENI, report.Leave, func(a *account) {
+		a.eni(eni{})
+		a.bucketFirst()
 	}},
 	{"of unknown origin, with a group that stays", theENI, report.RemoveGroupsFromENI, report.RemoveGroups, func(a *account) {
 		a.vpcStays()
@@ -240,7 +281,7 @@ var deletableOwnerRows = []ruleRow{
 	{"a target group", theTargetGroup, report.DeleteOrphanTargetGroup, report.Delete, func(a *account) {
 		a.optIn(props.KubernetesLoadBalancers)
 		a.snap.TargetGroups = []network.TargetGroup{{ARN: theTargetGroup, VPC: ourVPC, Tags: network.Tags{"elbv2.k8s.aws/cluster": "prod"}}}
-		a.snap.Clusters["prod"] = &owners.Owner{Kind: owners.Cluster, ID: "prod", State: owners.Gone}
+		a.snap.Clusters[network.Cluster{Name: "prod", VPC: ourVPC}] = &owners.Owner{Kind: owners.Cluster, ID: "prod", State: owners.Gone}
 	}},
 }
 
@@ -251,7 +292,11 @@ var groupRows = []ruleRow{
 		a.group(theGroup, "idle")
 	}},
 	{"unused", theGroup, report.DeleteUnusedGroup, report.Delete, func(a *account) { a.group(theGroup, "idle") }},
-	{"of a cluster that is gone", theGroup, report.DeleteOrphanGroup, report.Delete, func(a *account) { a.clusterGroup(owners.Gone) }},
+	{"of a cluster that is gone", theGroup, report.DeleteUnusedGroup, report.Delete, func(a *account) { a.clusterGroup(owners.Gone) }},
+	{"the same, in a VPC that may stay and is out of use", theGroup, report.DeleteOrphanGroup, report.Delete, func(a *account) {
+		a.mayStay()
+		a.clusterGroup(owners.Gone)
+	}},
 	{"another account's", theGroup, report.OtherAccount, report.Block, func(a *account) { a.group(theGroup, "idle").Account = otherAccount }},
 	{"a retained custom resource's", theGroup, report.RetainedByStack, report.Block, func(a *account) {
 		a.group(theGroup, "idle")
@@ -266,7 +311,8 @@ var groupRows = []ruleRow{
 }
 
 var securityGroupRuleRows = []ruleRow{
-	{"it references the group of a cluster that is gone", theRule, report.RevokeOrphanRule, report.Revoke, func(a *account) {
+	{"it references the group of a cluster that is gone, in a VPC that may stay and is out of use", theRule, report.RevokeOrphanRule, report.Revoke, func(a *account) {
+		a.mayStay()
 		a.clusterGroup(owners.Gone)
 		a.rule(ourGroup, theGroup)
 	}},
@@ -343,6 +389,10 @@ func (a *account) routeTable(x network.VPCDependency) {
 var dependencyRows = []ruleRow{
 	{"a peering connection", "pcx-1", report.MayBlock, report.Leave, func(a *account) {
 		a.snap.Dependencies = append(a.snap.Dependencies, network.VPCDependency{Kind: network.KindPeering, ID: "pcx-1", VPC: ourVPC})
+	}},
+	{"a peering connection that holds a write back", "pcx-1", report.MayBlock, report.Block, func(a *account) {
+		a.snap.Dependencies = append(a.snap.Dependencies, network.VPCDependency{Kind: network.KindPeering, ID: "pcx-1", VPC: ourVPC})
+		a.eni(eni{})
 	}},
 	{"a route table of no stack", theTable, report.NotInStack, report.Block, func(a *account) { a.routeTable(network.VPCDependency{}) }},
 	{"one that is being deleted", theTable, report.BeingDeleted, report.Wait, func(a *account) { a.routeTable(network.VPCDependency{Deleting: true}) }},

@@ -31,6 +31,7 @@ const (
 	StackKept
 	PolicyUnknown
 	RemovedFromStack
+	InRetry
 	AssumedDeleted
 	GivenWithoutStack
 	DeletedWithStack
@@ -93,6 +94,8 @@ func depthOf(id string, req Request, tree *stack.Tree, existing map[string]netwo
 		return Full, DeletedWithStack
 	case stack.RemovedFromStack:
 		return Orphans, RemovedFromStack
+	case stack.InRetry:
+		return Orphans, InRetry
 	case stack.Retained:
 		return None, Retained
 	case stack.Unaffected:

@@ -27,8 +27,10 @@ type Snapshot struct {
 	ENIs   []*network.ENI
 	Owners map[string]*owners.Owner // by ENI id
 	network.Inventory
-	Clusters    map[string]*owners.Owner    // by name, for security groups and target groups
-	Memberships map[string]stack.Membership // by the id of a resource or of a stack
+	// VPCTags has an entry for each VPC whose tags were read.
+	VPCTags     map[string]network.Tags
+	Clusters    map[network.Cluster]*owners.Owner // of security groups and target groups
+	Memberships map[string]stack.Membership       // by the id of a resource or of a stack
 }
 
 // Fresh says what this pass has read.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,13 +21,51 @@ type Timers map[string]time.Time
 const (
 	listedTimer = "listed" // an ENI has been seen
 	dueTimer    = "due"    // the findings call for an answer
+	// anyOthersTimer stands for the othersTimer of every ENI, once there were too many to hand over.
+	anyOthersTimer = "any others"
 )
+
+// Shortened returns at most that many of the timers. One that is lost only makes a write wait
+// longer, except for those that forbid a write. They come first, or are replaced by one that forbids all such writes.
+func (t Timers) Shortened(most int) Timers {
+	if len(t) <= most {
+		return t
+	}
+	var forbidding, rest []string
+	for _, timer := range slices.Sorted(maps.Keys(t)) {
+		if timer == anyOthersTimer || strings.HasPrefix(timer, othersTimer("")) {
+			forbidding = append(forbidding, timer)
+		} else {
+			rest = append(rest, timer)
+		}
+	}
+	short := Timers{}
+	if len(forbidding) > most {
+		short[anyOthersTimer], forbidding = t[forbidding[0]], nil
+	}
+	for _, timer := range slices.Concat(forbidding, rest) {
+		if len(short) < most {
+			short[timer] = t[timer]
+		}
+	}
+	return short
+}
+
+// learntOfENI holds the prefixes of the timers that record what an ENI was seen to be, and that cannot be worked out again.
+var learntOfENI = []string{ownTimer(""), awaitedTimer(""), inUseTimer(""), atStartTimer(""), othersTimer("")}
 
 func availableTimer(eni string) string        { return "available " + eni }
 func abandonedTimer(attachment string) string { return "abandoned " + attachment } // its owner is gone
 func unansweredTimer(eni string) string       { return "unanswered " + eni }       // its look-up
 func awaitedTimer(eni string) string          { return "awaited " + eni }          // it was there at the start, with no live owner
 func ownTimer(eni string) string              { return "own " + eni }              // its owner has been seen to be the stack's
+func inUseTimer(eni string) string            { return "in use " + eni }           // it has been seen attached, or its owner has been seen
+func atStartTimer(eni string) string          { return "at start " + eni }         // see foundAtStart
+func notFoundTimer(eni string) string         { return "not found " + eni }        // its owner, while it is available
+func unreleasedTimer(eni string) string       { return "unreleased " + eni }       // the same, while it is attached
+func othersTimer(eni string) string           { return "others " + eni }           // it has been seen attached to something outside the teardown
+func listedOnceTimer(target string) string    { return "listed once " + target }
+func listedTwiceTimer(target string) string   { return "listed twice " + target }
 func clearTimer(target string) string         { return "clear " + target }
 func failingTimer(of network.Kind) string     { return "failing " + string(of) }
 func unchangedTimer(fingerprint string) string {
@@ -66,16 +105,22 @@ func (d *decider) nextTimers(due report.Status) Timers {
 	}
 	for _, t := range d.Targets {
 		run(clearTimer(t.ID), t.Depth == Full && len(d.obstructed) > 0 && !d.obstructed[t.ID])
+		listed := d.Fresh.ENIs && t.Depth > None
+		run(listedOnceTimer(t.ID), listed || d.running(listedOnceTimer(t.ID)))
+		run(listedTwiceTimer(t.ID), listed && d.running(listedOnceTimer(t.ID)) || d.running(listedTwiceTimer(t.ID)))
 	}
+	run(anyOthersTimer, d.running(anyOthersTimer))
 	// One listing that lacks an ENI does not show that it is gone, so what was learnt of it is kept until two agree.
 	for timer := range d.mem.Timers {
-		run(timer, !d.confirmed && (strings.HasPrefix(timer, ownTimer("")) || strings.HasPrefix(timer, awaitedTimer(""))))
+		run(timer, (!d.confirmed || !d.ScopeRead) && slices.ContainsFunc(learntOfENI, func(prefix string) bool { return strings.HasPrefix(timer, prefix) }))
 	}
 	for _, f := range d.findings {
 		if f.ENI == nil {
 			continue
 		}
 		e, owner := f.ENI, f.Owner
+		d.timeOwner(f, run)
+		run(othersTimer(e.ID), d.running(othersTimer(e.ID)) || d.attachedToOthers(f))
 		run(availableTimer(e.ID), e.Available() && owner.CannotAsk())
 		run(abandonedTimer(e.Attachment.ID), owner.State == owners.Gone && e.Attachment.Detachable())
 		run(unansweredTimer(e.ID), owner.Retry || owner.Deletable != nil && owner.Deletable.Creator.Retry)

@@ -13,7 +13,7 @@ import (
 
 // resourceOf returns the stack's resource that has the id that the ENI gives, or nil.
 func (d *decider) resourceOf(o *owners.Owner) *stack.Resource {
-	if o.Kind == nil || !o.Kind.IDIsOwners() {
+	if o.Kind == nil || !o.Kind.IDIsOwners() || o.Elsewhere != "" {
 		return nil
 	}
 	return d.Stack.Owner([]string{o.ID}, o.Kind.Resources)
@@ -29,7 +29,7 @@ func (d *decider) ofUnknownOrigin(e *network.ENI, o *owners.Owner) bool {
 	switch resource := d.resourceOf(o); {
 	case o.Kind == nil:
 		return true
-	case !o.CannotAsk(), o.Endpoint != "":
+	case !o.CannotAsk(), o.Endpoint != "", o.Elsewhere != "" && d.depths[e.ID] < Full:
 		return false
 	case d.depths[e.ID] == Full, resource != nil && resource.Deleted(): // a person has named it, or the stack has deleted its owner
 		return true
@@ -40,7 +40,7 @@ func (d *decider) ofUnknownOrigin(e *network.ENI, o *owners.Owner) bool {
 	}
 	deleted, remaining := d.resourcesOfKind(o)
 	// For a healthy stack the plan is a forecast of what a sweeper would do.
-	personConfirms := d.req.ShowsPlan && (d.Stack == nil || !d.Stack.Root().Status.Healthy())
+	personConfirms := d.req.Consent.AtPrompt && (d.Stack == nil || !d.Stack.Root().Status.Healthy())
 	return !remaining && (deleted || personConfirms)
 }
 
@@ -75,8 +75,13 @@ func (d *decider) deletedPossibleOwner(e *network.ENI, o *owners.Owner) bool {
 		return r != nil && r.Deleted() && d.recently(r.Updated)
 	}
 	return slices.ContainsFunc(d.deletedWorkloads, func(r *stack.Resource) bool {
-		return o.Kind != nil && r.Is(o.Kind.Resources...) || o.CannotAsk() && !r.Is(owners.LabelledTypes()...) && d.placedWith(r, e)
+		return o.Kind != nil && r.Is(o.Kind.Resources...) || o.CannotAsk() && d.mayOwnUnrecognised(r, e)
 	})
+}
+
+// mayOwnUnrecognised reports whether the resource could own the ENI without the ENI showing it.
+func (d *decider) mayOwnUnrecognised(r *stack.Resource, e *network.ENI) bool {
+	return !r.Is(owners.LabelledTypes()...) && d.placedWith(r, e)
 }
 
 // placedWith reports whether the template may have put the resource in the ENI's subnet or security groups.

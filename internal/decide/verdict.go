@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
@@ -33,6 +34,9 @@ func (d *decider) verdictOnWrite(f *Finding, way *inTheWay) (report.Verdict, Not
 	if f.Depth < Full {
 		cannot = report.Leave
 	}
+	if f.Kind == network.KindTargetGroup && f.Refusal != nil && f.Refusal.Condition != NotDryRun && !d.allowedSoon(f) {
+		return report.Leave, NoNote // it blocks nothing
+	}
 	refusal, readError := f.Refusal, d.ReadErrorFor(f)
 	switch {
 	case refusal == nil || refusal.Condition == NotDryRun || d.allowedSoon(f):
@@ -41,13 +45,22 @@ func (d *decider) verdictOnWrite(f *Finding, way *inTheWay) (report.Verdict, Not
 		return report.Leave, Deferred
 	case refusal.Fact == NotRead && readError != nil:
 		return cannot, ReadFailed
+	case refusal.Condition == OwnerNotStarting && f.Depth == Full:
+		return report.Wait, NoNote
+	case refusal.Condition == HasItsTurn && d.cannotAwaitTurn(f):
+		return report.Leave, NoTurn
+	case refusal.Condition == HasItsTurn && (!f.awaitsTurn() || d.blocksOwnTurn(f)):
+		return cannot, NoNote
 	case refusal.Condition == NothingElseBlocks && way.allLeft(f):
 		return report.Leave, NoNote
-	case slices.Contains([]Condition{NothingElseBlocks, TargetBeingRetried, Unused, StackIdle}, refusal.Condition):
+	case slices.Contains(mayComeTrue, refusal.Condition):
 		return f.Write.verdict(), NoNote
 	}
 	return cannot, NoNote
 }
+
+// mayComeTrue holds the conditions that other writes, or CloudFormation's progress, can make true.
+var mayComeTrue = []Condition{HasItsTurn, NothingElseBlocks, TargetBeingRetried, FitsInRetries, SlowRemovalsFirst, Unused, StackIdle, DeletionUnderWay}
 
 // allowedSoon reports whether all that a refused write lacks is another read, or a few seconds.
 func (d *decider) allowedSoon(f *Finding) bool {
@@ -56,7 +69,7 @@ func (d *decider) allowedSoon(f *Finding) bool {
 		return false
 	case f.Refusal.Fact == NotRead:
 		readError := d.ReadErrorFor(f)
-		return readError == nil || !d.givenUpOn(*readError)
+		return (readError == nil || !d.givenUpOn(*readError)) && (f.ENI == nil || f.ENI.ownerWaitLeft <= notFoundWait)
 	}
 	return f.Refusal.Condition == StackIdle && !d.activity.Busy
 }
@@ -77,7 +90,7 @@ func (d *decider) leaves(f *Finding) bool {
 // remove it, and CloudFormation is trying to delete what it blocks, or is about to.
 func (d *decider) blocksDeletion(f *Finding) bool {
 	if f.Verdict != report.Leave || f.class() < writeFailed {
-		return isBlocked(f)
+		return isBlocked(f) || f.Note == NoTurn
 	}
 	return slices.ContainsFunc(f.Targets, func(id string) bool {
 		// What an update drops may be retained. A watch can wait to see, and a sweeper must answer first.
@@ -104,11 +117,16 @@ func (d *decider) awaits(f *Finding) bool {
 	case !d.running(awaitedTimer(f.ID)):
 		return false
 	}
-	return d.age(awaitedTimer(f.ID)) < othersENIWait || d.deletedPossibleOwner(f.ENI.ENI, f.Owner) || d.movedPossibleOwner(f.Owner)
+	// Somebody has asked again for the stack to be deleted, so a retry waits for as long as a first attempt.
+	return d.inRetry() || d.age(awaitedTimer(f.ID)) < othersENIWait || d.deletedPossibleOwner(f.ENI.ENI, f.Owner) || d.movedPossibleOwner(f.Owner)
 }
 
 // othersENIWait is the longest wait for an ENI that is not the stack's, in a target that may stay.
 const othersENIWait = 20 * time.Minute
+
+func (d *decider) inRetry() bool {
+	return slices.ContainsFunc(d.Targets, func(t Target) bool { return t.Basis == InRetry })
+}
 
 func (f *Finding) ofThisStack() bool { return f.Ownership != nil && f.Ownership.Resource != "" }
 

@@ -23,6 +23,9 @@ type Wants struct {
 	StackEvery time.Duration
 	DueAt      time.Time
 
+	// OwnersAfter, unless zero, says that an owner which was not found must be asked about by a call that begins after that time.
+	OwnersAfter time.Time
+
 	AllStacks    bool
 	NestedStacks []string // by id
 	Others       []string // see Snapshot.Others
@@ -177,16 +180,17 @@ func (f *Finding) dependsOnStackProgress() bool {
 	return f.ofThisStack() || f.Owner != nil && f.Owner.State == owners.Alive
 }
 
-// awaitsItsTurn reports whether a watch may remove the blocker once CloudFormation reaches its target.
-func (f *Finding) awaitsItsTurn() bool {
-	return f.Refusal != nil && f.Refusal.Condition == TargetBeingRetried || f.Depth < Full && f.class() >= writeFailed
+// awaitsCloudFormation reports whether the blocker may be removed once CloudFormation has got further.
+func (d *decider) awaitsCloudFormation(f *Finding) bool {
+	progress := []Condition{HasItsTurn, TargetBeingRetried, FitsInRetries, DeletionUnderWay}
+	return f.Refusal != nil && slices.Contains(progress, f.Refusal.Condition) || d.req.Watches && f.Depth < Full && f.class() >= writeFailed
 }
 
 // pace says how much of what has been read is read again, and when.
 func (d *decider) pace(out *Decision, due report.Status) {
 	w := &out.Wants
 	awaitsRead := has(out, func(f *Finding) bool {
-		return !f.outside && d.allowedSoon(f) && f.Refusal.Fact == NotRead && f.Attempt.due(d.Began)
+		return !f.outside && d.allowedSoon(f) && f.Refusal.Fact == NotRead && f.Attempt.due(d.Began) && !f.WaitsForOwner()
 	})
 	// Whoever reads the log during a long wait must find all the blockers there, even if one listing missed some.
 	awaitsConfirmation := d.idle && d.ScopeRead && len(out.Findings) > 0 && len(out.Permits) == 0 && !out.BlockersConfirmed && !d.req.plansOnce() && len(d.ReadErrors) == 0
@@ -202,7 +206,7 @@ func (d *decider) pace(out *Decision, due report.Status) {
 	// Whether it is idle does decide the answer when time runs out.
 	nearDeadline := d.req.Deadline.Sub(d.Began) <= time.Minute
 	stackMatters := nearDeadline || len(d.activity.Workloads) > 0 || d.failed(OfStack) != nil || !d.idle && has(out, (*Finding).dependsOnStackProgress) ||
-		d.req.Watches && has(out, (*Finding).awaitsItsTurn)
+		has(out, d.awaitsCloudFormation)
 	switch {
 	case len(out.Findings) == 0 && d.req.Watches:
 		w.StackEvery = 30 * time.Second

@@ -6,7 +6,6 @@ import (
 
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/report"
-	"github.com/enisweep/enisweep/internal/stack"
 )
 
 // Op is an API call that changes something. Its value is the IAM action.
@@ -128,18 +127,4 @@ func (a *Attempt) codeAfter(w *Write, now time.Time) report.Code {
 		return report.BeingRemoved
 	}
 	return w.Reason
-}
-
-// retryDeletion is the reason for deleting a stack again. No blocker has it.
-const retryDeletion report.Code = "retry-deletion"
-
-// RetryDeletion asks whether the CLI may delete a stack again, given the report of the sweep just before.
-func RetryDeletion(asked bool, s *stack.Stack, role string, swept report.Report) (Permit, *Refusal) {
-	write := newWrite(retryDeletion, s.ID)
-	write.Role = role
-	return authorize(*write, Evidence{
-		RetryAsked:        known(asked && (s.Status.DeleteFailed() || s.Status.Gone())),
-		NothingElseBlocks: known(swept.Status == report.Clear),
-		AllRead:           readIf(len(swept.Errors) == 0),
-	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -40,16 +41,16 @@ func Lines(blockers []report.Blocker) []string {
 	return lines
 }
 
-// Closing is the last line of a FAILED answer: how to go on. sweeper is the sweeper's logical id.
-func Closing(status report.Status, waited time.Duration, rootStack, sweeper, region string) string {
+// Closing is the last line of a FAILED answer: how to go on. request is the id of CloudFormation's request, which is new for each attempt.
+func Closing(status report.Status, waited time.Duration, rootStack, request, region string) string {
 	x := Explainer{Region: region}
-	next := fmt.Sprintf("Then delete the stack again. %s shows what is left (github.com/enisweep/enisweep).", x.enisweep("explain", rootStack))
+	again := x.aws("cloudformation delete-stack --stack-name {id} --client-request-token "+stack.RetryToken(request), rootStack)
+	const token = "The token says that nothing is retained: leave it out with --retain-resources. Without it enisweep removes only orphaned ENIs."
 	if status == report.Timeout {
-		next = fmt.Sprintf("The sweeper gave up after %s. Delete the stack again to wait some more, or run %s.",
-			waited.Round(time.Second), x.enisweep("sweep", rootStack, "--retry-delete"))
+		return fmt.Sprintf("The sweeper gave up after %s. To wait some more, run %s, or %s. %s",
+			waited.Round(time.Second), x.enisweep("sweep", rootStack, "--retry-delete"), again, token)
 	}
-	// CloudFormation shows that a resource is retained in this way only once it gets to it, which is after the sweeper.
-	return next + fmt.Sprintf(" If you keep part of the network with --retain-resources, retain %s too, or it may remove unused ENIs, security groups and rules there.", text.Name(sweeper))
+	return fmt.Sprintf("Then delete the stack again with %s. %s %s shows what is left (github.com/enisweep/enisweep).", again, token, x.enisweep("explain", rootStack))
 }
 
 // ReadFailed is the reason of the SUCCESS that a sweeper answers when it could not read.
@@ -72,4 +73,10 @@ func LeftByDestroy(blockers int, targets []string, alsoDelete []props.Extra, reg
 	}
 	return fmt.Sprintf("%d %s left, because a destroy removes only orphans. If the deletion fails, run `%s`",
 		blockers, text.Plural(blockers, "blocker is", "blockers are"), shellescape.QuoteCommand(args))
+}
+
+// LeftByRetry is the message of a sweeper that has left blockers in a second attempt at a deletion.
+func LeftByRetry(blockers int, rootStack, region string) string {
+	return fmt.Sprintf("%d %s left, because a second attempt may retain any resource. If the deletion fails, run %s",
+		blockers, text.Plural(blockers, "blocker is", "blockers are"), Explainer{Region: region}.enisweep("sweep", rootStack, "--retry-delete"))
 }

@@ -76,6 +76,9 @@ func ownerOf(f *decide.Finding) report.Owner {
 	if f.ENI != nil && len(f.ENI.Users) > 0 {
 		owner.ID = text.Clean(f.ENI.Users[0].ID)
 	}
+	if f.Code == report.StillAttached {
+		owner.State = unknown
+	}
 	if isGuardDuty(f.Owner) {
 		owner.Service = "guardduty"
 	}
@@ -113,6 +116,8 @@ func (x Explainer) basis(t decide.Target) string {
 		return "its DeletionPolicy cannot be worked out"
 	case decide.RemovedFromStack:
 		return "it is being removed from the stack and may be retained"
+	case decide.InRetry:
+		return "this is a second attempt at the deletion, which may have been told to retain it"
 	case decide.AssumedDeleted:
 		return "it is not in the stack, and AssumeDeleted is on"
 	case decide.DeletedWithStack:

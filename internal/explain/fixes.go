@@ -61,13 +61,22 @@ func (b blocker) removal() report.Text {
 		return b.onceUnused(x.ID, fix)
 	case len(b.ENI.Users) > 0:
 		return b.usersRemoval()
-	case b.aboutENIItself(), b.ENI.Available() && b.Owner.Kind == nil:
+	case b.aboutENIItself(), b.ENI.Available() && (b.Owner.Kind == nil || b.Owner.State == owners.Gone):
 		return say(unneeded+"delete it with ", b.aws(deleteENI, b.ID))
 	case b.ENI.Available() && b.ENI.Operator == "":
 		return b.checkThenDelete()
 	case b.Owner.Kind != nil:
 		return b.OwnerFix(b.ENI.ENI, b.Owner, owners.User{ID: b.Owner.ID})
 	}
+	return b.findOwner()
+}
+
+// regroupOrDelete is the fix for somebody's ENI that has only security groups which are being deleted.
+func (b blocker) regroupOrDelete() report.Text {
+	return say("if it is no longer needed, delete it with ", b.aws(deleteENI, b.ID), "; otherwise give it a security group that stays")
+}
+
+func (b blocker) findOwner() report.Text {
 	return say("find its owner with ", b.aws("ec2 describe-network-interfaces --network-interface-ids {id}", b.ID), " and delete or move that")
 }
 
@@ -94,6 +103,9 @@ func (b blocker) checkThenDelete() report.Text {
 func (b blocker) usersRemoval() report.Text {
 	if d := b.Owner.Deletable; d != nil && d.Kind == owners.KubernetesLoadBalancer && d.Creator.State == owners.Alive {
 		return say("if it is no longer needed, delete the Kubernetes Service or Ingress that it serves; the cluster would undo a change by hand")
+	}
+	if b.ENI.Users[0].Doubtful && b.ENI.Available() {
+		return b.compareWithOwner(b.ID, b.Owner.Kind) // to move a live owner would not free an ENI that is not its own
 	}
 	fix := b.OwnerFix(b.ENI.ENI, b.Owner, b.ENI.Users[0])
 	if len(b.ENI.Users) > 1 {

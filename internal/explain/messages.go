@@ -2,10 +2,10 @@ package explain
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/text"
@@ -17,12 +17,14 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 	// The writes. Their fix is the sweeper's own job.
 	case report.DeleteOrphanENI:
 		return b.leftBy(), nil
+	case report.DeleteOrphanWithAddress:
+		return b.leftBy() + b.elasticIP(), nil
 	case report.DetachOrphanENI:
 		return b.leftBy() + ", and still attached", nil
 	case report.DeleteOrphanGroup:
-		return b.subject() + " for cluster " + text.Name(b.Owner.ID) + ", which is gone", nil
+		return b.subject() + b.ofFormerCluster(), nil
 	case report.DeleteOrphanTargetGroup:
-		return "a target group created by " + describe(b.Owner) + ", which is gone", nil
+		return "a target group created by " + describe(b.Owner) + b.whichIsGone(b.Owner), nil
 	case report.DeleteUnknownENI:
 		return b.subject() + b.unasked(), nil
 	case report.RevokeOrphanRule, report.RevokeRuleInDeleted, report.RevokeRuleInVPC, report.RevokeForeignRule:
@@ -30,14 +32,20 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 	case report.RemoveGroupsFromENI:
 		return b.subject() + b.unasked() + "; it keeps " + text.List(b.Write.Groups, len(b.Write.Groups)), nil
 	case report.DeleteUnusedGroup:
+		if b.Owner != nil && b.Owner.State == owners.Gone {
+			return b.subject() + b.ofFormerCluster(), nil
+		}
 		return b.subject() + ", which belongs to no stack", nil
 	case report.DeleteGuardDutyEndpoint:
 		return b.subject() + ", which is of no use once the VPC is deleted", nil
 	case report.DeleteLoadBalancer, report.DeleteMountTarget:
-		return b.subject() + ", which is gone", nil
+		return b.creatorIsGone(), nil
 
 	case report.AwaitingRelease:
 		return b.awaitingRelease()
+	case report.StillAttached:
+		return "in use, owner unknown; created for " + describe(b.Owner) + ", which is not found, but it has stayed attached for longer than a release takes",
+			b.unlessPipe(say(b.findOwner(), "; if nothing uses it and it lasts a day, ask AWS Support to remove it"))
 	case report.SlowRelease, report.OwnerUnknown, report.OwnerPending, report.NotProvenOrphan, report.UnattachedServiceENI, report.LookupDenied:
 		return b.ownerNotShown()
 	case report.PossibleOwnerDeleted:
@@ -46,7 +54,11 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 	case report.PossibleOwnerPending:
 		return b.subject() + "; it may belong to a resource that this stack has yet to delete", b.removal()
 	case report.HasElasticIP:
-		return b.subject() + "; it has the Elastic IP address " + text.Clean(b.ENI.ElasticIPs[0].IP), b.removal()
+		return b.subject() + b.elasticIP(), b.removal()
+	case report.RecentlyAttached:
+		return b.subject() + "; it was attached to something that is not being deleted with it, and may be attached again", b.removal()
+	case report.SubnetStays:
+		return b.subject() + "; its subnet stays, and somebody may rely on its address", b.regroupOrDelete()
 	case report.GroupsCannotChange:
 		return b.subject() + "; it is also in a security group that stays, and its groups cannot be changed", b.removal()
 	case report.OtherAccount:
@@ -57,15 +69,15 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 			return b.subject() + ", which monitors a VPC that stays",
 				say("move the endpoint to other subnets and security groups, or exclude the VPC from GuardDuty Runtime Monitoring")
 		}
-		return b.subject() + ", which is gone; it is deleted only if its VPC is certain to be", b.removal()
+		return b.creatorIsGone() + "; it is deleted only if its VPC is certain to be", b.removal()
 	case report.InstancesRemain:
 		return b.subject() + ", which GuardDuty would create again while the stack's instances run", b.removal()
 	case report.CreatorUnknown:
 		return b.subject() + couldNotLookUp(&b.Owner.Deletable.Creator), b.removal()
 	case report.DeletionProtection:
-		return b.subject() + ", which is gone; its deletion protection is on", b.removal()
+		return b.creatorIsGone() + "; its deletion protection is on", b.removal()
 	case report.NeedsAlsoDelete:
-		return b.subject() + ", which is gone", say(b.removal(), b.orSweep())
+		return b.creatorIsGone(), say(b.removal(), b.orSweep())
 
 	case report.GroupInUse:
 		if b.Rule != nil {
@@ -75,6 +87,9 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 	case report.ForeignRule:
 		return b.subject() + ", which is not being deleted", say(b.removal(), b.orSweep())
 	case report.MayBlock:
+		if b.Verdict == report.Block {
+			return b.subject() + ", which may keep the VPC from being deleted, so only orphaned ENIs are removed while it exists", b.removal()
+		}
 		return b.subject() + ", which may keep the VPC from being deleted", say("if the VPC fails to delete and ", b.removal())
 	}
 	return b.ownershipMessage()
@@ -92,7 +107,7 @@ func (b blocker) withProgress(reason string, fix report.Text) (string, report.Te
 	case b.Code == report.WriteRefused:
 		reason, fix = reason+", but "+b.Attempt.Detail, say("remove what AWS's message names, then run ", b.writeCommand())
 	case b.Code == report.ProtectedVPC:
-		reason, fix = reason+"; not removed, because ProtectedVpcIds has "+b.VPC(), say("if it is no longer needed, remove it with ", b.writeCommand())
+		reason, fix = reason+"; not removed, because "+b.protection(), b.onceUnused(b.ID, say("if it is no longer needed, remove it with ", b.writeCommand()))
 	case len(b.WaitsFor) > 0:
 		those := text.Plural(len(b.WaitsFor), "that", "those")
 		reason, fix = reason+"; it waits for "+text.List(b.WaitsFor, len(b.WaitsFor)), say("clear "+those+" first, and the next sweep removes it")
@@ -116,6 +131,10 @@ func (b blocker) withRefusal(reason string) (string, report.Text) {
 	if b.Note == decide.ReadFailed {
 		return reason + "; not removed, because " + b.Snapshot.ReadErrorFor(b.Finding).Problem, say("fix that call, or, ", byHand)
 	}
+	if b.Refusal.Condition == decide.OwnerNotStarting {
+		return "not attached; created for " + describe(b.Owner) + ", which is not found, and so is gone or is just being created",
+			say("wait until it has not been found for a little longer; enisweep then deletes the ENI")
+	}
 	if b.Refusal.Fact == decide.NotRead {
 		return reason, nil
 	}
@@ -131,68 +150,42 @@ func (b blocker) withRefusal(reason string) (string, report.Text) {
 		return reason + "; not removed, because " + b.Failed.Logical + " failed to delete", b.fixFailure()
 	case decide.NothingElseBlocks:
 		return reason + "; removed only once nothing else is in the way", byHand
-	case decide.TargetBeingRetried:
+	case decide.HasItsTurn:
+		return b.withoutTurn(reason, byHand)
+	case decide.DeletionUnderWay:
+		return reason + "; removed only while CloudFormation is deleting what it blocks", nil
+	case decide.TargetBeingRetried, decide.FitsInRetries:
 		return reason + "; removed only while CloudFormation is sure to try the deletion again", nil
-	case decide.Unused, decide.StackIdle, decide.NotDryRun:
+	case decide.Unused, decide.StackIdle, decide.SlowRemovalsFirst, decide.NotDryRun:
 		return reason, nil
 	}
 	return reason + "; enisweep may not remove it", byHand
 }
 
-const waitForRelease = "wait until its service releases it, which can take an hour; if it lasts a day, ask AWS Support to remove it"
-
-func (b blocker) leftBy() string {
-	if b.Owner.Kind == owners.Function {
-		return "left by Lambda; no function or version uses it"
-	}
-	return "left by " + describe(b.Owner) + ", which is gone"
-}
-
-func (b blocker) awaitingRelease() (string, report.Text) {
-	if len(b.Owner.Users) > 0 {
-		return "used by " + describeUsers(b.Owner.Kind, b.Owner.Users) + ", which is being deleted", say(waitForRelease)
-	}
-	return b.leftBy() + ", and AWS has not released it yet", say(waitForRelease)
-}
-
-// ownerNotShown explains an ENI whose owner has been shown neither to exist nor to be gone.
-func (b blocker) ownerNotShown() (string, report.Text) {
-	e, o, reason := b.ENI, b.Owner, b.subject()
+// withoutTurn is for a write whose justification comes after a resource that may fail to be deleted.
+func (b blocker) withoutTurn(reason string, byHand report.Text) (string, report.Text) {
+	ahead := b.Ahead()
 	switch {
-	case o.Deletable != nil:
-		return reason + couldNotLookUp(&o.Deletable.Creator), b.removal()
-	case e.Account != b.Snapshot.Account:
-		return reason + ", in account " + text.Clean(e.Account), say("have that account remove it")
-	case o.Denied && !o.DeniedAsExpected():
-		return reason + couldNotLookUp(o), say("grant that action, so that enisweep can tell whether the owner is gone")
-	case o.Problem != "":
-		return reason + couldNotLookUp(o), b.removal()
-	case !e.ReleasedBy.IsZero():
-		after := e.ReleasedBy.UTC().Add(time.Minute - 1).Format("2006-01-02 15:04 UTC")
-		return fmt.Sprintf("%s, which keeps its ENIs for up to %.0f hours after it is deleted", reason, o.Kind.Release.Hours()),
-			say("try again after "+after+"; if it is still there then, ", b.removal())
-	case !o.CannotAsk() && e.Available():
-		return reason + ", which has not been shown to be gone", b.removal()
+	case ahead == nil:
+		return reason + "; enisweep may not remove it", byHand
+	case b.Verdict == report.Block:
+		return reason + "; not removed, because " + text.Name(ahead.Logical) + " is deleted later and may fail to be", byHand
+	case b.Verdict == report.Leave:
+		return reason + "; not removed, because " + text.Name(ahead.Logical) + " must be deleted first and may fail to be",
+			say("if the deletion then fails, run ", b.enisweep("sweep", b.Snapshot.Stack.Root().Name, "--retry-delete"))
 	}
-	return reason, b.removal()
+	return reason + "; removed only once " + text.Name(ahead.Logical) + " has been deleted", nil
 }
 
-// unasked tells whoever reads a plan that nothing shows the ENI's owner to be gone.
-func (b blocker) unasked() string {
-	switch o := b.Owner; {
-	case o.Kind == nil:
-		return ""
-	case o.Problem != "":
-		return couldNotLookUp(o)
+func (b blocker) protection() string {
+	if b.Snapshot.VPCTags[b.VPC()].Keep() {
+		return b.VPC() + " is tagged " + network.KeepTag
 	}
-	return ", which cannot be looked up"
+	return "ProtectedVpcIds has " + b.VPC()
 }
 
-func couldNotLookUp(o *owners.Owner) string {
-	if o.Problem == "" {
-		return ", which has not been shown to be gone"
-	}
-	return ", which could not be looked up: " + o.Problem
+func (b blocker) elasticIP() string {
+	return "; it has the Elastic IP address " + text.Clean(b.ENI.ElasticIPs[0].IP)
 }
 
 func (b blocker) account() string {

@@ -72,6 +72,9 @@ func (x Explainer) OwnerFix(e *network.ENI, o *owners.Owner, u owners.User) repo
 
 	var fix report.Text
 	for _, candidate := range append(slices.Clip(o.Kind.Fixes), o.Kind.LastResort()) {
+		if u.Doubtful && candidate.Proviso != "" {
+			return x.compareWithOwner(e.ID, o.Kind)
+		}
 		if rendered, applies := x.render(candidate, o.Kind.Prerequisites, known); applies && onlyDeleted[candidate.For] {
 			fix = rendered
 			break
@@ -84,6 +87,12 @@ func (x Explainer) OwnerFix(e *network.ENI, o *owners.Owner, u owners.User) repo
 		return say(fix, "; find it with ", x.aws(o.Kind.Find, ""))
 	}
 	return fix
+}
+
+// compareWithOwner is the fix for a doubtful match, which gets no command that deletes.
+func (x Explainer) compareWithOwner(eni string, kind *owners.Kind) report.Text {
+	return say("the ENI may be another's that had the same name, or the same subnet and security groups; compare ",
+		x.aws("ec2 describe-network-interfaces --network-interface-ids {id}", eni), " with ", x.aws(kind.Find, ""), ", then remove whichever is no longer needed")
 }
 
 // split sorts ids into those that are being deleted and those that stay.

@@ -98,6 +98,9 @@ func (b blocker) usersSubject() string {
 		return "used by GuardDuty's endpoint " + text.Name(b.ENI.Users[0].ID)
 	}
 	subject := "used by " + b.throughEndpoint() + describeUsers(o.Kind, b.ENI.Users)
+	if b.ENI.Users[0].Doubtful {
+		subject = "probably " + subject
+	}
 	aboutUsers := b.Ownership.Of == decide.OfUsers && b.Code == b.Ownership.Code
 	switch {
 	case o.Deletable == nil || aboutUsers:

@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/explain"
@@ -97,40 +94,8 @@ func (inv *invocation) terraform(ctx context.Context, tf json.RawMessage, p prop
 	case r.Fails:
 		err = errors.New(explain.Unfinished(r.Report))
 	case r.Status == report.Clear:
-		inv.addWhatIsLeft(ctx, p, &r.Report)
+		inv.addWhatADestroyLeaves(ctx, p, &r.Report)
 	}
 	inv.publishResult(ctx, r)
 	return r.Report, err
-}
-
-// planLimit is how long a destroy is held up for the list of what is left.
-const planLimit = 20 * time.Second
-
-// addWhatIsLeft lists all that will make the provider's own deletion fail. A sweep for Terraform
-// looks only for orphans, so this takes the plan that a person would get for the same targets.
-func (inv *invocation) addWhatIsLeft(ctx context.Context, p props.Properties, r *report.Report) {
-	p.DryRun = true
-	job := sweep.Job{Request: inv.sweepRequest(decide.Person, time.Now(), p)}
-	job.Deadline = earliest(time.Now().Add(planLimit), inv.lastMoment(ctx))
-	plan := inv.guard(ctx, job, job.Deadline, func(ctx context.Context, job sweep.Job) sweep.Result {
-		// The list is only advice, so one reading that finds nothing need not be confirmed.
-		ctx, enough := context.WithCancel(ctx)
-		defer enough()
-		job.OnPass = func(result func() sweep.Result) {
-			if len(result().Blockers) == 0 {
-				enough()
-			}
-		}
-		return sweep.Run(ctx, inv.aws, slog.New(slog.DiscardHandler), job)
-	})
-	for _, b := range plan.Blockers {
-		if !slices.ContainsFunc(r.Blockers, func(listed report.Blocker) bool { return listed.ID == b.ID }) {
-			b.Verdict, b.WaitsFor = report.Leave, nil
-			r.Blockers = append(r.Blockers, b)
-		}
-	}
-	if len(r.Blockers) > 0 {
-		r.Message = explain.LeftByDestroy(len(r.Blockers)+plan.Omitted, p.Targets, plan.AlsoDelete, inv.aws.Region)
-		inv.log.Warn(r.Message)
-	}
 }

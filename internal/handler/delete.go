@@ -7,6 +7,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/explain"
 	"github.com/enisweep/enisweep/internal/protocol"
+	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/sweep"
 )
 
@@ -29,6 +30,9 @@ func (inv *invocation) delete(ctx context.Context, req protocol.Request, job swe
 	if job.Awaited && inv.handsOver(ctx, job, &r, req.HandOver, encode) {
 		return answer{Report: r.Report}
 	}
+	if r.InRetry && r.Status == report.Clear {
+		inv.addWhatARetryLeaves(ctx, job, &r)
+	}
 	inv.finish(r, job.Started)
 	inv.publishResult(ctx, r)
 
@@ -36,7 +40,7 @@ func (inv *invocation) delete(ctx context.Context, req protocol.Request, job swe
 	switch {
 	case r.Fails:
 		a.status, a.lines = protocol.Failed, explain.Lines(r.Blockers)
-		a.closing = explain.Closing(r.Status, min(time.Since(job.Started), job.Timeout), r.Tree.Root().Name, job.Resource, inv.aws.Region)
+		a.closing = explain.Closing(r.Status, min(time.Since(job.Started), job.Timeout), r.Tree.Root().Name, req.RequestID, inv.aws.Region)
 	case r.Err != nil:
 		a.lines = []string{explain.ReadFailed(r.Message)}
 	}

@@ -116,24 +116,6 @@ func TestAnEventThatIsNoJSONObjectIsRefusedWithTheCause(t *testing.T) {
 	}
 }
 
-// The event is as the first release wrote it. One may be in flight during an upgrade.
-func TestAHandOverOfVersion1KeepsItsDeadline(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // virtual time starts on 2000-01-01
-		event := request("Delete", `,"PhysicalResourceId":"enisweep-1","ResourceProperties":{"VpcId":"vpc-0a1b2c3d"},
-			"EnisweepHandOver":{"Version":1,"Hop":3,"Started":"1999-12-31T23:03:00Z","Deadline":"2000-01-01T00:01:00Z","Since":{"clear":"1999-12-31T23:59:00Z"}}`)
-		began := time.Now()
-		answers, _ := invoke(t, func(r *http.Request) (*http.Response, error) {
-			if strings.HasSuffix(r.Header.Get("X-Amz-Target"), ".PutEvents") {
-				return reply(http.StatusOK, "{}")
-			}
-			return reply(http.StatusInternalServerError, "")
-		}, event)
-		if len(answers) != 1 || answers[0].PhysicalResourceID != "enisweep-1" || time.Since(began) != time.Minute {
-			t.Errorf("%+v after %v", answers, time.Since(began))
-		}
-	})
-}
-
 func FuzzEvent(f *testing.F) {
 	f.Add(request("Delete", valid+`,"EnisweepHandOver":{"Hop":-1,"Started":"1999-12-31T23:59:00Z"}`))
 	f.Add(request("Update", valid))

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -58,7 +56,7 @@ func (inv *invocation) handsOver(ctx context.Context, job sweep.Job, r *sweep.Re
 // handOver invokes the function with the sweep's deadline and running timers.
 func (inv *invocation) handOver(ctx context.Context, job sweep.Job, r sweep.Result, last *protocol.HandOver, event nextEvent) error {
 	next := protocol.HandOver{
-		Version: protocol.HandOverVersion, Hop: 1, Started: job.Started, Deadline: job.Deadline, Since: map[string]time.Time{},
+		Hop: 1, Started: job.Started, Deadline: job.Deadline, Since: r.Timers.Shortened(maxTimers),
 		Earlier: inv.publisher.HandOver(r),
 	}
 	if last != nil {
@@ -66,9 +64,6 @@ func (inv *invocation) handOver(ctx context.Context, job sweep.Job, r sweep.Resu
 	}
 	if next.Hop >= maxInvocations {
 		return errors.New("one more invocation would be dropped as a loop; raise the function's timeout")
-	}
-	for _, condition := range slices.Sorted(maps.Keys(r.Timers))[:min(len(r.Timers), maxTimers)] {
-		next.Since[condition] = r.Timers[condition]
 	}
 	// Half of what is left stays for the answer, should this fail.
 	if end, ok := ctx.Deadline(); ok {

@@ -38,7 +38,9 @@ func ReadSettings(getenv func(string) string) (s Settings, problems []error) {
 	}
 	const off, readOnly, noWatch = "it counts as false", "the function only reports", "no stack is watched"
 
-	s.DirectApply = true
+	// Whoever may invoke a function that watches a whole account must not be able to sweep any VPC of it.
+	watches, _ := strconv.ParseBool(strings.ToLower(strings.TrimSpace(getenv("ENISWEEP_WATCH")))) // it is checked below
+	s.DirectApply = !watches
 	if !check("ENISWEEP_DIRECT_APPLY", off, intoBool(&s.DirectApply)) {
 		s.DirectApply = false
 	}

@@ -18,7 +18,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 		}[name]
 	})
 	want := handler.Settings{
-		DirectApply: true, Watch: true, ProtectedVPCs: []string{"vpc-0a1b2c3d", "vpc-0a1b2c3e"}, AlsoDelete: []props.Extra{props.ForeignRules},
+		Watch: true, ProtectedVPCs: []string{"vpc-0a1b2c3d", "vpc-0a1b2c3e"}, AlsoDelete: []props.Extra{props.ForeignRules},
 		Watched: sweep.Watched{Names: []string{"pr-*", "eksctl-*"}, TagKey: "team name", TagValue: "a=b"},
 	}
 	if !reflect.DeepEqual(got, want) || len(problems) > 0 {
@@ -34,11 +34,22 @@ func TestAMistakeInASettingNeverAllowsMore(t *testing.T) {
 		"ENISWEEP_DIRECT_APPLY":      func(s handler.Settings) bool { return !s.DirectApply },
 		"ENISWEEP_WATCH_ALSO_DELETE": func(s handler.Settings) bool { return len(s.AlsoDelete) == 0 },
 	} {
-		env := map[string]string{"ENISWEEP_WATCH": "true"}
+		env := map[string]string{"ENISWEEP_WATCH": "true", "ENISWEEP_DIRECT_APPLY": "true"}
 		env[variable] = "yes_please"
 		got, problems := handler.ReadSettings(func(name string) string { return env[name] })
 		if !safe(got) || len(problems) != 1 || !strings.Contains(problems[0].Error(), variable+`: "yes_please"`) {
 			t.Errorf("%s: got %+v, %v", variable, got, problems)
+		}
+	}
+}
+
+func TestDirectCallsWriteByDefaultUnlessTheFunctionWatches(t *testing.T) {
+	for env, want := range map[[2]string]bool{{"", ""}: true, {"true", ""}: false, {"true", "true"}: true, {"", "false"}: false} {
+		got, _ := handler.ReadSettings(func(name string) string {
+			return map[string]string{"ENISWEEP_WATCH": env[0], "ENISWEEP_DIRECT_APPLY": env[1]}[name]
+		})
+		if got.DirectApply != want {
+			t.Errorf("with ENISWEEP_WATCH and ENISWEEP_DIRECT_APPLY at %q, DirectApply is %v", env, got.DirectApply)
 		}
 	}
 }

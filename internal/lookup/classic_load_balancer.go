@@ -3,6 +3,8 @@ package lookup
 import (
 	"context"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 
@@ -19,25 +21,25 @@ func (p *pass) classicLoadBalancer(ctx context.Context, e *network.ENI, o *owner
 		return p.aws.ELB().DescribeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{LoadBalancerNames: names})
 	})
 	if err != nil {
-		return notFound(err, noLoadBalancer)
+		return fromError(err, noLoadBalancer)
 	}
 	if len(out.LoadBalancerDescriptions) == 0 {
 		return unlisted, nil
 	}
 	described := out.LoadBalancerDescriptions[0]
-	if elsewhere(e, described.VPCId) {
-		return gone, nil
+	if !(location{vpc: aws.ToString(described.VPCId), subnets: described.Subnets, groups: described.SecurityGroups}).covers(e) {
+		return namesake, nil
 	}
 	tagged, err := once(p, "elb tags "+o.ID, func() (*elb.DescribeTagsOutput, error) {
 		return p.aws.ELB().DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: names})
 	})
 	if err != nil {
-		return notFound(err, noLoadBalancer)
+		return fromError(err, noLoadBalancer)
 	}
 	u := owners.User{ID: o.ID, Subnets: described.Subnets}
 	for _, d := range tagged.TagDescriptions {
 		u.Tags = cloud.Tags(d.Tags, func(t types.Tag) (*string, *string) { return t.Key, t.Value })
 	}
-	o.Deletable = p.ofKubernetes(ctx, u.Tags)
+	o.Deletable = p.ofKubernetes(ctx, e.VPC, u.Tags)
 	return found(o, u)
 }

@@ -24,7 +24,7 @@ func (p *pass) clientVPN(ctx context.Context, e *network.ENI, o *owners.Owner) (
 		})
 	})
 	if err != nil {
-		return notFound(err, "InvalidClientVpnEndpointId.NotFound")
+		return fromError(err, "InvalidClientVpnEndpointId.NotFound")
 	}
 	for _, n := range networks {
 		status := cmp.Or(n.Status, &types.AssociationStatus{}).Code

@@ -19,14 +19,14 @@ func (p *pass) directory(ctx context.Context, _ *network.ENI, o *owners.Owner) (
 		return cloud.Client(p.aws, directoryservice.NewFromConfig).DescribeDirectories(ctx, &directoryservice.DescribeDirectoriesInput{DirectoryIds: []string{o.ID}})
 	})
 	if err != nil {
-		return notFound(err, "EntityDoesNotExistException")
+		return fromError(err, "EntityDoesNotExistException")
 	}
 	if len(out.DirectoryDescriptions) == 0 {
 		return unlisted, nil
 	}
 	d := out.DirectoryDescriptions[0]
 	if d.Stage == types.DirectoryStageDeleted {
-		return gone, nil
+		return ended, nil
 	}
 	return found(o, owners.User{ID: o.ID, Deleting: d.Stage == types.DirectoryStageDeleting, Facts: owners.Facts{"domain": aws.ToString(d.Name)}})
 }

@@ -22,9 +22,10 @@ func (p *pass) replicationInstances(ctx context.Context, e *network.ENI, o *owne
 	client := cloud.Client(p.aws, dms.NewFromConfig)
 	instances, err := once(p, "dms instances", func() ([]types.ReplicationInstance, error) {
 		pages := dms.NewDescribeReplicationInstancesPaginator(client, &dms.DescribeReplicationInstancesInput{})
-		return cloud.Collect(ctx, pages, func(page *dms.DescribeReplicationInstancesOutput) []types.ReplicationInstance {
+		all, err := cloud.Collect(ctx, pages, func(page *dms.DescribeReplicationInstancesOutput) []types.ReplicationInstance {
 			return page.ReplicationInstances
 		})
+		return all, unlessEmpty(err)
 	})
 	if err != nil {
 		return inconclusive, err
@@ -48,7 +49,7 @@ func (p *pass) replicationInstances(ctx context.Context, e *network.ENI, o *owne
 		near = near || sharesGroup(e, groups) || status != "available"
 	}
 	if len(o.Users) > 0 || near {
-		return fromMatches(o, near), nil
+		return fromPlacement(e, o, near), nil
 	}
 	others, err := once(p, "dms others", func() ([][]string, error) { return groupsOfOtherReplications(ctx, client) })
 	if err != nil {
@@ -64,7 +65,7 @@ func groupsOfOtherReplications(ctx context.Context, client *dms.Client) (groups 
 			groups = append(groups, cmp.Or(c.ComputeConfig, &types.ComputeConfig{}).VpcSecurityGroupIds)
 		}
 	})
-	if err != nil {
+	if unlessEmpty(err) != nil {
 		return nil, err
 	}
 	// IAM authorizes this call as dms:ListInstanceProfiles.
@@ -73,5 +74,13 @@ func groupsOfOtherReplications(ctx context.Context, client *dms.Client) (groups 
 			groups = append(groups, profile.VpcSecurityGroups)
 		}
 	})
-	return groups, err
+	return groups, unlessEmpty(err)
+}
+
+// unlessEmpty drops the error with which DMS can answer a listing that has nothing in it.
+func unlessEmpty(err error) error {
+	if cloud.Is(err, "ResourceNotFoundFault") {
+		return nil
+	}
+	return err
 }

@@ -39,7 +39,7 @@ func fromListing(o *owners.Owner, r resource, listed bool, err error) (result, e
 	case !listed:
 		return unlisted, nil
 	case r.ended:
-		return gone, nil
+		return ended, nil
 	}
 	return found(o, r.User)
 }

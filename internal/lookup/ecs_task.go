@@ -48,7 +48,7 @@ func (p *pass) ecsTask(ctx context.Context, _ *network.ENI, o *owners.Owner) (re
 		return p.describeTasks(ctx, ref.cluster, search.wanted(p, ref.cluster))
 	})
 	if err != nil {
-		return notFound(err, "ClusterNotFoundException")
+		return fromError(err, "ClusterNotFoundException")
 	}
 	i := slices.IndexFunc(tasks, func(t types.Task) bool { return aws.ToString(t.TaskArn) == ref.arn })
 	switch {
@@ -56,7 +56,7 @@ func (p *pass) ecsTask(ctx context.Context, _ *network.ENI, o *owners.Owner) (re
 		delete(search.byAttachment, attachment)
 		return unlisted, nil
 	case aws.ToString(tasks[i].LastStatus) == "STOPPED":
-		return gone, nil
+		return ended, nil
 	}
 	return found(o, taskUser(tasks[i]))
 }

@@ -20,14 +20,14 @@ var domainID = regexp.MustCompile(`\bd-[a-z0-9]+$`)
 func (p *pass) mountTarget(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
 	out, err := p.aws.EFS().DescribeMountTargets(ctx, &efs.DescribeMountTargetsInput{MountTargetId: &o.ID})
 	if err != nil {
-		return notFound(err, "MountTargetNotFound", "FileSystemNotFound")
+		return fromError(err, "MountTargetNotFound", "FileSystemNotFound")
 	}
 	if len(out.MountTargets) == 0 {
 		return inconclusive, nil
 	}
 	target := out.MountTargets[0]
 	if target.LifeCycleState == types.LifeCycleStateDeleted {
-		return gone, nil
+		return ended, nil
 	}
 	id := aws.ToString(target.FileSystemId)
 	systems, err := once(p, "efs "+id, func() (*efs.DescribeFileSystemsOutput, error) {

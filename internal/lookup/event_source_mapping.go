@@ -17,45 +17,49 @@ import (
 
 func init() { register("event-source-mapping", (*pass).eventSourceMappings) }
 
-// eventSourceMappings matches by subnet and security groups, as for a function: Lambda
-// shares an ENI among all that have the same, so a function may use a mapping's too.
+// eventSourceMappings asks about an ENI that is described as a mapping's. Lambda shares an ENI
+// among all that have the same subnet and security groups, so a function may use it too.
 func (p *pass) eventSourceMappings(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
+	mappings, doubtful, err := p.mappingsOf(ctx, e, o.Facts["uuid"])
+	if err != nil {
+		return inconclusive, err
+	}
+	if o.Users = mappings; len(mappings) > 0 {
+		return exists, nil
+	}
+	ofFunctions, err := p.functionsOf(ctx, e, o)
+	if err != nil || ofFunctions == exists {
+		o.Kind = owners.Function
+		return ofFunctions, err
+	}
+	return fromMatches(o, doubtful), nil
+}
+
+// mappingsOf returns the mappings that use the ENI, and whether there is one whose network cannot be told.
+func (p *pass) mappingsOf(ctx context.Context, e *network.ENI, uuid string) (users []owners.User, doubtful bool, err error) {
 	mappings, err := once(p, "mappings", func() ([]types.EventSourceMappingConfiguration, error) {
 		pages := lambda.NewListEventSourceMappingsPaginator(p.aws.Lambda(), &lambda.ListEventSourceMappingsInput{})
 		return cloud.Collect(ctx, pages, func(page *lambda.ListEventSourceMappingsOutput) []types.EventSourceMappingConfiguration {
 			return page.EventSourceMappings
 		})
 	})
-	if cloud.Denied(err) && e.Available() {
-		o.Kind = owners.Function // Lambda has released it, so no mapping uses it
-		return p.lambdaFunctions(ctx, e, o)
-	}
 	if err != nil {
-		return inconclusive, err
+		return nil, false, err
 	}
-	doubtful := false
 	for _, m := range mappings {
 		subnets, groups, known, err := p.networkOfMapping(ctx, m)
 		if err != nil {
-			return inconclusive, err
+			return nil, false, err
 		}
 		doubtful = doubtful || !known
 		// The description's UUID is not documented to be the mapping's, but one that matches is no accident.
-		named := m.UUID != nil && *m.UUID == o.Facts["uuid"]
+		named := m.UUID != nil && *m.UUID == uuid
 		if named || slices.Contains(subnets, e.Subnet) && placement(e.Subnet, groups) == placement(e.Subnet, e.Groups) {
 			_, function, _ := strings.Cut(aws.ToString(m.FunctionArn), ":function:")
-			o.Users = append(o.Users, owners.User{ID: aws.ToString(m.UUID), Deleting: aws.ToString(m.State) == "Deleting", Facts: owners.Facts{"function": function}})
+			users = append(users, owners.User{ID: aws.ToString(m.UUID), Deleting: aws.ToString(m.State) == "Deleting", Facts: owners.Facts{"function": function}})
 		}
 	}
-	if len(o.Users) > 0 {
-		return exists, nil
-	}
-	ofFunctions, err := p.lambdaFunctions(ctx, e, o)
-	if err != nil || ofFunctions == exists {
-		o.Kind = owners.Function
-		return ofFunctions, err
-	}
-	return fromMatches(o, doubtful), nil
+	return users, doubtful, nil
 }
 
 // networkOfMapping returns where a mapping has its ENIs. For a source that AWS manages, that is where the source has its own.
@@ -74,12 +78,13 @@ func (p *pass) networkOfMapping(ctx context.Context, m types.EventSourceMappingC
 		return subnets, groups, true, nil // self-managed Kafka
 	}
 	broker := &owners.Owner{ID: source.String()}
-	switch source.Service {
-	case "sqs", "kinesis", "dynamodb":
+	switch service := source.Service; {
+	case service == "sqs", service == "kinesis", service == "dynamodb":
 		return nil, nil, true, nil
-	case "kafka":
+	case source.AccountID != p.account: // only that account can describe it
+	case service == "kafka":
 		_, err = p.mskCluster(ctx, &network.ENI{}, broker)
-	case "mq":
+	case service == "mq":
 		broker.ID = source.Resource[strings.LastIndex(source.Resource, ":")+1:]
 		_, err = p.mqBroker(ctx, &network.ENI{}, broker)
 	}

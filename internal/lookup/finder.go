@@ -41,7 +41,7 @@ type Finder struct {
 	absences absences
 	kept     sync.Map          // see remembered
 	known    map[string]answer // by ENI id
-	clusters map[string]answer // by name
+	clusters map[network.Cluster]answer
 	hung     map[string]time.Time
 }
 
@@ -167,21 +167,24 @@ func (f *Finder) answeredAt(e *network.ENI) time.Time {
 	return a.at
 }
 
-// Clusters returns the state of each named Kubernetes cluster. Unless all is set, it reuses recent answers.
-func (f *Finder) Clusters(ctx context.Context, names []string, all bool) map[string]*owners.Owner {
+// Clusters returns the state of each Kubernetes cluster. Unless all is set, it reuses recent answers.
+func (f *Finder) Clusters(ctx context.Context, clusters []network.Cluster, all bool) map[network.Cluster]*owners.Owner {
 	ctx, cancel := context.WithTimeout(ctx, f.Budget)
 	defer cancel()
-	p, known, byName := f.newPass(owners.Cluster.Lookup.Name), map[string]answer{}, map[string]*owners.Owner{}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		a := f.clusters[name]
+	p, known, states := f.newPass(owners.Cluster.Lookup.Name), map[network.Cluster]answer{}, map[network.Cluster]*owners.Owner{}
+	for _, cluster := range clusters {
+		if states[cluster] != nil {
+			continue
+		}
+		a := f.clusters[cluster]
 		awaitsSecondListing := a.owner.Retry && a.owner.Problem == ""
 		if all || awaitsSecondListing || p.began.Sub(a.at) >= reuseAttached {
-			a = answer{owner: p.ask(ctx, &network.ENI{}, owners.Owner{Kind: owners.Cluster, ID: name}), at: p.began}
+			a = answer{owner: p.ask(ctx, &network.ENI{VPC: cluster.VPC}, owners.Owner{Kind: owners.Cluster, ID: cluster.Name}), at: p.began}
 		}
-		known[name], byName[name] = a, &a.owner
+		known[cluster], states[cluster] = a, &a.owner
 	}
 	f.clusters = known
-	return byName
+	return states
 }
 
 func (f *Finder) newPass(lookup string) *pass {

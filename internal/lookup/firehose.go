@@ -1,8 +1,8 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/firehose"
@@ -20,31 +20,24 @@ func (p *pass) firehoseStream(ctx context.Context, e *network.ENI, o *owners.Own
 		return cloud.Client(p.aws, firehose.NewFromConfig).DescribeDeliveryStream(ctx, &firehose.DescribeDeliveryStreamInput{DeliveryStreamName: &o.ID})
 	})
 	if err != nil {
-		return notFound(err, "ResourceNotFoundException")
+		return fromError(err, "ResourceNotFoundException")
 	}
 	s := out.DeliveryStreamDescription
 	if s == nil {
 		return inconclusive, nil
 	}
-	// A stream that has no VPC is not taken for another of the same name: its destination may be of a kind that is new.
-	if slices.ContainsFunc(s.Destinations, func(d types.DestinationDescription) bool { return elsewhere(e, vpcOfDestination(d)) }) {
-		return gone, nil
+	u := owners.User{ID: o.ID, Aliases: []string{aws.ToString(s.DeliveryStreamARN)}, Deleting: s.DeliveryStreamStatus == types.DeliveryStreamStatusDeleting}
+	for _, d := range s.Destinations {
+		vpc := cmp.Or(
+			cmp.Or(d.AmazonopensearchserviceDestinationDescription, &types.AmazonopensearchserviceDestinationDescription{}).VpcConfigurationDescription,
+			cmp.Or(d.AmazonOpenSearchServerlessDestinationDescription, &types.AmazonOpenSearchServerlessDestinationDescription{}).VpcConfigurationDescription,
+			cmp.Or(d.ElasticsearchDestinationDescription, &types.ElasticsearchDestinationDescription{}).VpcConfigurationDescription,
+		)
+		if vpc != nil { // a stream's network cannot be changed
+			return foundByName(e, o, u, location{vpc: aws.ToString(vpc.VpcId), subnets: vpc.SubnetIds, groups: vpc.SecurityGroupIds})
+		}
 	}
-	return found(o, owners.User{ID: o.ID, Aliases: []string{aws.ToString(s.DeliveryStreamARN)}, Deleting: s.DeliveryStreamStatus == types.DeliveryStreamStatusDeleting})
-}
-
-func vpcOfDestination(d types.DestinationDescription) *string {
-	var vpc *types.VpcConfigurationDescription
-	switch {
-	case d.AmazonopensearchserviceDestinationDescription != nil:
-		vpc = d.AmazonopensearchserviceDestinationDescription.VpcConfigurationDescription
-	case d.AmazonOpenSearchServerlessDestinationDescription != nil:
-		vpc = d.AmazonOpenSearchServerlessDestinationDescription.VpcConfigurationDescription
-	case d.ElasticsearchDestinationDescription != nil:
-		vpc = d.ElasticsearchDestinationDescription.VpcConfigurationDescription
-	}
-	if vpc == nil {
-		return nil
-	}
-	return vpc.VpcId
+	// A stream that has no VPC is probably another of the same name, but its destination may be of a kind that is new.
+	u.Doubtful = true
+	return found(o, u)
 }

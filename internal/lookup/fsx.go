@@ -25,7 +25,7 @@ func (p *pass) fileSystem(ctx context.Context, e *network.ENI, o *owners.Owner) 
 		return cloud.Client(p.aws, fsx.NewFromConfig).DescribeFileSystems(ctx, &fsx.DescribeFileSystemsInput{FileSystemIds: []string{o.ID}})
 	})
 	if err != nil {
-		return notFound(err, "FileSystemNotFound")
+		return fromError(err, "FileSystemNotFound")
 	}
 	if len(out.FileSystems) == 0 {
 		return inconclusive, nil

@@ -39,24 +39,49 @@ type version struct {
 // functionIndex says which versions use which subnet and set of groups. It is
 // built across passes, so throttling never sends a long listing back to its start.
 type functionIndex struct {
-	turn  *semaphore.Weighted // the look-up of event source mappings uses it too
-	pager *lambda.ListFunctionsPaginator
-	users map[string][]version
-	pages int
-	empty bool // the listing held no function, in a VPC or not
-	ended time.Time
+	turn         *semaphore.Weighted // the look-up of event source mappings uses it too
+	pager        *lambda.ListFunctionsPaginator
+	users        map[string][]version
+	pages        int
+	empty        bool // the listing held no function, in a VPC or not
+	began, ended time.Time
 }
 
 // forget makes the next look-up start a new listing.
 func (x *functionIndex) forget() { x.pager = nil }
 
+func (x *functionIndex) finished() bool { return x.pager != nil && !x.pager.HasMorePages() }
+
+// ListFunctionsAfter makes the next look-up list the functions again, if the last whole listing began before that time.
+func (f *Finder) ListFunctionsAfter(t time.Time) {
+	if f.lambda.finished() && f.lambda.began.Before(t) {
+		f.lambda.forget()
+	}
+}
+
 func placement(subnet string, groups []string) string {
 	return subnet + " " + strings.Join(slices.Compact(slices.Sorted(slices.Values(groups))), " ")
 }
 
-// lambdaFunctions finds every function and published version with the
-// ENI's subnet and exact set of groups. The description names only the first.
+// lambdaFunctions also asks about event source mappings, if the ENI is attached and no function uses
+// it. Only the ENIs of mappings for self-managed Kafka are known to have a description of their own.
 func (p *pass) lambdaFunctions(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
+	ofFunctions, err := p.functionsOf(ctx, e, o)
+	if err != nil || e.Available() || ofFunctions == exists || ofFunctions == inconclusive {
+		return ofFunctions, err
+	}
+	// Nothing can be done to an attached ENI of Lambda's, so only the explanation depends on this.
+	mappings, _, err := p.mappingsOf(ctx, e, "")
+	if withoutDetail(o, err, owners.EventSourceMapping.Lookup.Actions...); len(mappings) == 0 {
+		return ofFunctions, nil
+	}
+	o.Kind, o.Users = owners.EventSourceMapping, mappings
+	return exists, nil
+}
+
+// functionsOf finds every function and published version with the
+// ENI's subnet and exact set of groups. The description names only the first.
+func (p *pass) functionsOf(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	key := placement(e.Subnet, e.Groups)
 	index := &p.lambda
 	if err := index.turn.Acquire(ctx, 1); err != nil {
@@ -72,10 +97,11 @@ func (p *pass) lambdaFunctions(ctx context.Context, e *network.ENI, o *owners.Ow
 			return inconclusive, err
 		}
 	}
-	if index.pager == nil || index.pager.HasMorePages() {
+	if !index.finished() {
 		o.Retry = true // the other look-up has begun a new listing since this pass read the last
 		return inconclusive, nil
 	}
+	o.AsOf = index.began
 	byName := map[string][]version{}
 	for _, v := range index.users[key] {
 		byName[v.name] = append(byName[v.name], v)
@@ -90,7 +116,7 @@ func (p *pass) lambdaFunctions(ctx context.Context, e *network.ENI, o *owners.Ow
 		// Listing every function again is too dear to do as a rule, but one with no function at all may be a fault.
 		return unlisted, nil
 	}
-	return gone, nil
+	return notFound, nil
 }
 
 func (p *pass) listFunctions(ctx context.Context) (fresh bool, err error) {
@@ -99,13 +125,13 @@ func (p *pass) listFunctions(ctx context.Context) (fresh bool, err error) {
 
 // refresh makes sure of a whole, recent listing, and reports whether all of it was read in this call.
 func (x *functionIndex) refresh(ctx context.Context, client lambda.ListFunctionsAPIClient) (bool, error) {
-	finished := x.pager != nil && !x.pager.HasMorePages()
+	finished := x.finished()
 	if finished && time.Since(x.ended) < time.Duration(x.pages-1)*lifePerPage {
 		return false, nil
 	}
 	fresh := x.pager == nil || finished
 	if fresh {
-		x.users, x.pages, x.empty = map[string][]version{}, 0, true
+		x.users, x.pages, x.empty, x.began = map[string][]version{}, 0, true, time.Now()
 		x.pager = lambda.NewListFunctionsPaginator(client, &lambda.ListFunctionsInput{FunctionVersion: types.FunctionVersionAll})
 	}
 	err := cloud.Pages(ctx, x.pager, func(page *lambda.ListFunctionsOutput) {

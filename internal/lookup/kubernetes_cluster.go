@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/enisweep/enisweep/internal/network"
@@ -12,8 +13,9 @@ func init() { register("kubernetes-cluster", (*pass).cluster) }
 
 // cluster also asks EC2 for nodes, because EKS knows nothing of self-managed clusters.
 func (p *pass) cluster(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
-	inEKS, err := p.controlPlane(ctx, e, o)
-	if inEKS != gone {
+	// A cluster's nodes and load balancers may be anywhere in its VPC.
+	inEKS, err := p.controlPlane(ctx, &network.ENI{VPC: e.VPC}, o)
+	if inEKS != notFound && inEKS != namesake {
 		return inEKS, err
 	}
 	nodes, err := once(p, "nodes "+o.ID, func() (map[string]resource, error) {
@@ -29,11 +31,18 @@ func (p *pass) cluster(ctx context.Context, e *network.ENI, o *owners.Owner) (re
 	var ids []string
 	deleting := true
 	for id, node := range nodes {
-		if !node.ended && !elsewhere(e, &node.vpc) {
+		if !node.ended && !elsewhere(e, node.vpc) {
 			ids, deleting = append(ids, id), deleting && node.Deleting
 		}
 	}
+	// With no namesake in EKS to explain them, nodes in another VPC may be a self-managed cluster's that
+	// spans several. Its ENIs are in its nodes' VPC, but its load balancers need not be.
+	runsElsewhere := inEKS == notFound && slices.ContainsFunc(slices.Collect(maps.Values(nodes)), func(node resource) bool { return !node.ended })
+	if len(ids) == 0 && runsElsewhere && e.ID == "" {
+		return inconclusive, nil
+	}
 	if len(ids) == 0 {
+		o.Namesake = inEKS == namesake
 		return unlisted, nil
 	}
 	return found(o, owners.User{ID: o.ID, Deleting: deleting, Facts: owners.Facts{"node": slices.Min(ids)}})

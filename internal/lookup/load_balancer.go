@@ -20,13 +20,13 @@ func init() { register("load-balancer", (*pass).loadBalancer) }
 
 const noLoadBalancer = "LoadBalancerNotFound"
 
-func (p *pass) loadBalancer(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
+func (p *pass) loadBalancer(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	name := strings.Split(o.ID, "/")[1] // the fingerprint gives type/name/suffix
 	out, err := once(p, "elbv2 "+name, func() (*elbv2.DescribeLoadBalancersOutput, error) {
 		return p.aws.ELBv2().DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{Names: []string{name}})
 	})
 	if err != nil {
-		return notFound(err, noLoadBalancer)
+		return fromError(err, noLoadBalancer)
 	}
 	if len(out.LoadBalancers) == 0 {
 		return unlisted, nil
@@ -35,7 +35,7 @@ func (p *pass) loadBalancer(ctx context.Context, _ *network.ENI, o *owners.Owner
 		return strings.HasSuffix(aws.ToString(b.LoadBalancerArn), ":loadbalancer/"+o.ID)
 	})
 	if i < 0 {
-		return gone, nil // the name has been reused
+		return namesake, nil
 	}
 	arn := aws.ToString(out.LoadBalancers[i].LoadBalancerArn)
 	tags, err := once(p, "tags "+arn, func() (map[string]network.Tags, error) { return cloud.ELBv2Tags(ctx, p.aws.ELBv2(), []string{arn}) })
@@ -49,21 +49,23 @@ func (p *pass) loadBalancer(ctx context.Context, _ *network.ENI, o *owners.Owner
 	protected, err := once(p, "protected "+arn, func() (bool, error) { return p.deletionProtection(ctx, arn) })
 	u.Facts.Set("protected", protected)
 	// Only a deletion by enisweep must know about the protection. For a fix it is a detail.
-	if o.Deletable = p.ofKubernetes(ctx, u.Tags); o.Deletable != nil {
+	if o.Deletable = p.ofKubernetes(ctx, e.VPC, u.Tags); o.Deletable != nil {
 		if o.Deletable.Protected = protected; err != nil {
-			return notFound(err, noLoadBalancer)
+			return fromError(err, noLoadBalancer)
 		}
 	}
+	withoutDetail(o, err)
 	if out.LoadBalancers[i].Type != types.LoadBalancerTypeEnumApplication {
-		u.Facts["endpoint-service"] = p.endpointServiceOf(ctx, arn)
+		u.Facts["endpoint-service"], err = p.endpointServiceOf(ctx, arn)
+		withoutDetail(o, err)
 	}
 	return found(o, u)
 }
 
 // endpointServiceOf returns the VPC endpoint service that keeps a load balancer from being
-// deleted, or "". That only adds a step to the fix, so the look-up does without it if it cannot be read.
-func (p *pass) endpointServiceOf(ctx context.Context, arn string) string {
-	services, _ := once(p, "endpoint services", func() ([]ec2types.ServiceConfiguration, error) {
+// deleted, or "". That only adds a step to the fix.
+func (p *pass) endpointServiceOf(ctx context.Context, arn string) (string, error) {
+	services, err := once(p, "endpoint services", func() ([]ec2types.ServiceConfiguration, error) {
 		pages := ec2.NewDescribeVpcEndpointServiceConfigurationsPaginator(p.aws.EC2(), &ec2.DescribeVpcEndpointServiceConfigurationsInput{})
 		return cloud.Collect(ctx, pages, func(page *ec2.DescribeVpcEndpointServiceConfigurationsOutput) []ec2types.ServiceConfiguration {
 			return page.ServiceConfigurations
@@ -71,10 +73,10 @@ func (p *pass) endpointServiceOf(ctx context.Context, arn string) string {
 	})
 	for _, s := range services {
 		if slices.Contains(s.NetworkLoadBalancerArns, arn) || slices.Contains(s.GatewayLoadBalancerArns, arn) {
-			return aws.ToString(s.ServiceId)
+			return aws.ToString(s.ServiceId), nil
 		}
 	}
-	return ""
+	return "", err
 }
 
 func (p *pass) deletionProtection(ctx context.Context, arn string) (bool, error) {
@@ -88,11 +90,11 @@ func (p *pass) deletionProtection(ctx context.Context, arn string) (bool, error)
 }
 
 // ofKubernetes looks up the cluster whose controller created a load balancer, if one did.
-func (p *pass) ofKubernetes(ctx context.Context, tags network.Tags) *owners.DeletableOwner {
+func (p *pass) ofKubernetes(ctx context.Context, vpc string, tags network.Tags) *owners.DeletableOwner {
 	cluster := tags.Controller()
 	if cluster == "" {
 		return nil
 	}
-	creator := p.ask(ctx, &network.ENI{}, owners.Owner{Kind: owners.Cluster, ID: cluster})
+	creator := p.ask(ctx, &network.ENI{VPC: vpc}, owners.Owner{Kind: owners.Cluster, ID: cluster})
 	return &owners.DeletableOwner{Kind: owners.KubernetesLoadBalancer, Creator: creator}
 }

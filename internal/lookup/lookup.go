@@ -19,7 +19,9 @@ type result int
 const (
 	inconclusive result = iota // it answered, and the answer settles nothing
 	exists                     // the look-up has put what exists in the owner's Users
-	gone                       // it said "not found", or gave a state such as "terminated"
+	ended                      // it shows the owner, in a state such as "terminated"
+	notFound                   // it said so
+	namesake                   // what has the owner's name cannot be the ENI's owner
 	unlisted                   // its listing lacks the owner, which counts once a second listing agrees
 )
 
@@ -43,12 +45,12 @@ type pass struct {
 }
 
 func (p *pass) ask(ctx context.Context, e *network.ENI, o owners.Owner) owners.Owner {
-	o.State = owners.Unknown
+	o.State, o.AsOf, o.Elsewhere = owners.Unknown, p.began, o.PlaceOtherThan(e, p.account, p.aws.Region)
 	lookup := o.Kind.Lookup
-	if !lookup.WithoutID && !owners.PlainID(o.ID) {
+	if o.Elsewhere != "" || !lookup.WithoutID && !owners.PlainID(o.ID) {
 		return o
 	}
-	key := lookup.Name + " " + o.ID + " " + e.Subnet
+	key := lookup.Name + " " + o.ID + " " + e.VPC + " " + e.Subnet
 	if lookup.WithoutID {
 		key += e.ID
 	}
@@ -60,8 +62,8 @@ func (p *pass) ask(ctx context.Context, e *network.ENI, o owners.Owner) owners.O
 	}
 	confirmed := p.absences.confirm(key, found == unlisted, p.began)
 	switch {
-	case found == gone, confirmed:
-		o.State = owners.Gone
+	case found == ended, found == notFound, found == namesake, confirmed:
+		o.State, o.Ended, o.Namesake = owners.Gone, found == ended, o.Namesake || found == namesake
 	case found == unlisted:
 		o.Retry = true
 	case found == exists && slices.ContainsFunc(o.Users, func(u owners.User) bool { return !u.Deleting }):
@@ -101,33 +103,19 @@ func found(o *owners.Owner, u owners.User) (result, error) {
 	return exists, nil
 }
 
-// fromMatches reads a listing in which owners are matched by more than an id. A
-// near match may be an owner in the middle of a change, so it proves nothing.
-func fromMatches(o *owners.Owner, nearMatch bool) result {
-	switch {
-	case len(o.Users) > 0:
-		return exists
-	case nearMatch:
-		return inconclusive
-	}
-	return unlisted
-}
-
-// elsewhere reports whether something that has the owner's name is in another VPC than the ENI, and so is not its owner.
-func elsewhere(e *network.ENI, vpc *string) bool {
-	return e.VPC != "" && vpc != nil && *vpc != "" && *vpc != e.VPC
-}
-
-func sharesGroup(e *network.ENI, groups []string) bool {
-	return slices.ContainsFunc(groups, func(id string) bool { return slices.Contains(e.Groups, id) })
-}
-
-// notFound reads an error: the codes are the service's way to say that there is no such thing.
-func notFound(err error, codes ...string) (result, error) {
+// fromError reads an error: the codes are the service's way to say that there is no such thing.
+func fromError(err error, codes ...string) (result, error) {
 	if cloud.Is(err, codes...) {
-		return gone, nil
+		return notFound, nil
 	}
 	return inconclusive, err
+}
+
+// withoutDetail notes that a call failed which the answer can do without. It is still reported.
+func withoutDetail(o *owners.Owner, err error, actions ...string) {
+	if err != nil && o.DetailProblem == "" {
+		o.DetailProblem, o.Denied = cloud.Describe(err, actions...), cloud.Denied(err)
+	}
 }
 
 // once remembers a call's result, or its error, for the rest of the pass.

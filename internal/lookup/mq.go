@@ -20,7 +20,7 @@ func (p *pass) mqBroker(ctx context.Context, _ *network.ENI, o *owners.Owner) (r
 		return cloud.Client(p.aws, mq.NewFromConfig).DescribeBroker(ctx, &mq.DescribeBrokerInput{BrokerId: &o.ID})
 	})
 	if err != nil {
-		return notFound(err, "NotFoundException")
+		return fromError(err, "NotFoundException")
 	}
 	if b.BrokerId == nil {
 		return inconclusive, nil

@@ -17,16 +17,15 @@ import (
 func init() { register("msk", (*pass).mskCluster) }
 
 func (p *pass) mskCluster(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
-	// A VPC connection gives a cluster of another account endpoints in this one, where MSK does not know it.
 	cluster, err := arn.Parse(o.ID)
-	if err != nil || cluster.AccountID != p.account || cluster.Region != p.aws.Region || !strings.HasPrefix(cluster.Resource, "cluster/") {
+	if err != nil || !strings.HasPrefix(cluster.Resource, "cluster/") {
 		return inconclusive, nil
 	}
 	out, err := once(p, "msk "+o.ID, func() (*kafka.DescribeClusterV2Output, error) {
 		return cloud.Client(p.aws, kafka.NewFromConfig).DescribeClusterV2(ctx, &kafka.DescribeClusterV2Input{ClusterArn: &o.ID})
 	})
 	if err != nil {
-		return notFound(err, "NotFoundException")
+		return fromError(err, "NotFoundException")
 	}
 	c := out.ClusterInfo
 	if c == nil {

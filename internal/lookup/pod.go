@@ -24,7 +24,7 @@ func (p *pass) pod(ctx context.Context, _ *network.ENI, o *owners.Owner) (result
 	case !listed:
 		return unlisted, nil
 	case node == "":
-		return gone, nil
+		return notFound, nil
 	}
 	o.ID = node
 	return p.instance(ctx, &network.ENI{Attachment: network.Attachment{Instance: node}}, o)

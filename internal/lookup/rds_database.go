@@ -55,7 +55,7 @@ func (p *pass) databases(ctx context.Context, e *network.ENI, o *owners.Owner) (
 		}
 		near = near || sharesGroup(e, db.groups) || !db.settled && len(db.subnets) > 0
 	}
-	return fromMatches(o, near), nil
+	return fromPlacement(e, o, near), nil
 }
 
 func (p *pass) listDatabases(ctx context.Context) ([]database, error) {

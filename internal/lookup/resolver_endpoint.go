@@ -19,7 +19,7 @@ func (p *pass) resolverEndpoint(ctx context.Context, _ *network.ENI, o *owners.O
 		return cloud.Client(p.aws, route53resolver.NewFromConfig).GetResolverEndpoint(ctx, &route53resolver.GetResolverEndpointInput{ResolverEndpointId: &o.ID})
 	})
 	if err != nil {
-		return notFound(err, "ResourceNotFoundException")
+		return fromError(err, "ResourceNotFoundException")
 	}
 	r := out.ResolverEndpoint
 	if r == nil {

@@ -19,7 +19,7 @@ func (p *pass) studioDomain(ctx context.Context, _ *network.ENI, o *owners.Owner
 		return cloud.Client(p.aws, sagemaker.NewFromConfig).DescribeDomain(ctx, &sagemaker.DescribeDomainInput{DomainId: &o.ID})
 	})
 	if err != nil {
-		return notFound(err, "ResourceNotFound")
+		return fromError(err, "ResourceNotFound")
 	}
 	return found(o, owners.User{ID: o.ID, Aliases: []string{aws.ToString(out.DomainArn)}, Deleting: out.Status == types.DomainStatusDeleting})
 }

@@ -40,7 +40,7 @@ func (p *pass) notebook(ctx context.Context, e *network.ENI, o *owners.Owner) (r
 	case err != nil || n.NotebookInstanceName == nil:
 		return inconclusive, err
 	case aws.ToString(n.SubnetId) != e.Subnet:
-		return gone, nil // a notebook instance cannot move, so the name has been used again
+		return namesake, nil // a notebook instance cannot move, so the name has been used again
 	}
 	status := n.NotebookInstanceStatus
 	u := owners.User{ID: *n.NotebookInstanceName, Resource: aws.ToString(n.NotebookInstanceArn), Deleting: status == types.NotebookInstanceStatusDeleting, Facts: owners.Facts{}}

@@ -40,6 +40,7 @@ func (p *pass) endpoint(ctx context.Context, e *network.ENI, o *owners.Owner) (r
 		return inconclusive, nil
 	}
 	asked := p.ask(ctx, e, creator)
+	o.Elsewhere, o.DetailProblem, o.Denied = asked.Elsewhere, asked.Problem, asked.Denied
 	if o.Users = asked.Users; len(o.Users) > 0 {
 		return exists, nil
 	}

@@ -18,7 +18,7 @@ func (p *pass) vpcLink(ctx context.Context, _ *network.ENI, o *owners.Owner) (re
 		return cloud.Client(p.aws, apigatewayv2.NewFromConfig).GetVpcLink(ctx, &apigatewayv2.GetVpcLinkInput{VpcLinkId: &o.ID})
 	})
 	if err != nil {
-		return notFound(err, "NotFoundException")
+		return fromError(err, "NotFoundException")
 	}
 	if link.VpcLinkId == nil {
 		return inconclusive, nil

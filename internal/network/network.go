@@ -116,6 +116,9 @@ func (t Tags) Controller() string {
 	return ""
 }
 
+// Cluster identifies a Kubernetes cluster. One of the same name in another VPC is another cluster.
+type Cluster struct{ Name, VPC string }
+
 // ENI is an elastic network interface.
 type ENI struct {
 	ID, Account       string
@@ -162,6 +165,9 @@ type SecurityGroup struct {
 // Default reports whether the group is its VPC's default group, which is deleted with the VPC.
 func (g SecurityGroup) Default() bool { return g.Name == "default" }
 
+// Cluster returns the cluster that claims the group.
+func (g SecurityGroup) Cluster() Cluster { return Cluster{g.Tags.Cluster(), g.VPC} }
+
 // Rule is a rule of one security group that references another.
 type Rule struct {
 	ID, GroupID, ReferencedGroupID string
@@ -185,6 +191,9 @@ type TargetGroup struct {
 	ARN, VPC string
 	Tags     Tags
 }
+
+// Cluster returns the cluster whose controller made the target group.
+func (g TargetGroup) Cluster() Cluster { return Cluster{g.Tags.Controller(), g.VPC} }
 
 // Inventory is all that can block a target and is not an ENI.
 type Inventory struct {

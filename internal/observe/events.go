@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
-	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/stack"
 )
 
@@ -23,7 +22,7 @@ func Events(ctx context.Context, client cloudformation.DescribeStackEventsAPICli
 			return nil, err
 		}
 		for _, e := range page.StackEvents {
-			event := stack.Event{ID: aws.ToString(e.EventId), OfStack: aws.ToString(e.PhysicalResourceId) == stackID, Resource: stack.Resource{
+			event := stack.Event{ID: aws.ToString(e.EventId), OfStack: aws.ToString(e.PhysicalResourceId) == stackID, Token: aws.ToString(e.ClientRequestToken), Resource: stack.Resource{
 				Logical: aws.ToString(e.LogicalResourceId), Physical: aws.ToString(e.PhysicalResourceId), Type: aws.ToString(e.ResourceType),
 				Status: string(e.ResourceStatus), StatusReason: aws.ToString(e.ResourceStatusReason), Updated: aws.ToTime(e.Timestamp),
 			}}
@@ -39,15 +38,6 @@ func Events(ctx context.Context, client cloudformation.DescribeStackEventsAPICli
 	return events, nil
 }
 
-// events is Events for a reader of stacks. Events only add detail to the listing of resources, so it can do without them.
-func (s *Stacks) events(ctx context.Context, id string, last func(stack.Event) bool) ([]stack.Event, error) {
-	events, err := Events(ctx, s.aws.CloudFormation(), id, last)
-	if cloud.Denied(err) {
-		return nil, nil
-	}
-	return events, err
-}
-
 // withSuperseded adds what the current update has replaced or removed, because
 // the listing shows only the newest resource of each logical id.
 func (s *Stacks) withSuperseded(ctx context.Context, id string, resources []stack.Resource) ([]stack.Resource, error) {
@@ -57,7 +47,7 @@ func (s *Stacks) withSuperseded(ctx context.Context, id string, resources []stac
 		known[key{r.Logical, r.Physical}] = true
 	}
 	beforeUpdate := []string{"UPDATE_IN_PROGRESS", "CREATE_IN_PROGRESS", "UPDATE_COMPLETE", "CREATE_COMPLETE"}
-	events, err := s.events(ctx, id, func(e stack.Event) bool {
+	events, err := Events(ctx, s.aws.CloudFormation(), id, func(e stack.Event) bool {
 		// A nested stack may have finished its part of the cleanup already.
 		endsThisUpdate := e.Resource.Status == "UPDATE_COMPLETE" && s.chain[0].LastUpdatedTime != nil && e.Resource.Updated.After(*s.chain[0].LastUpdatedTime)
 		return e.OfStack && slices.Contains(beforeUpdate, e.Resource.Status) && !endsThisUpdate
@@ -96,7 +86,7 @@ func (s *Stacks) operationStart(ctx context.Context, tree *stack.Tree) (time.Tim
 		return start, nil
 	}
 	running := tree.Stacks[slices.IndexFunc(tree.Stacks, func(s *stack.Stack) bool { return s.Status.Running() })]
-	events, err := s.events(ctx, running.ID, func(e stack.Event) bool { return e.OfStack })
+	events, err := Events(ctx, s.aws.CloudFormation(), running.ID, func(e stack.Event) bool { return e.OfStack })
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -111,36 +101,9 @@ func (s *Stacks) operationStart(ctx context.Context, tree *stack.Tree) (time.Tim
 
 // LatestStatus returns the status that a stack's own newest event gives. Just after an operation has begun, DescribeStacks may still give the one before.
 func (s *Stacks) LatestStatus(ctx context.Context, id string) (stack.Status, error) {
-	events, err := s.events(ctx, id, func(e stack.Event) bool { return e.OfStack })
+	events, err := Events(ctx, s.aws.CloudFormation(), id, func(e stack.Event) bool { return e.OfStack })
 	if len(events) == 0 || !events[len(events)-1].OfStack {
 		return "", err
 	}
 	return stack.Status(events[len(events)-1].Resource.Status), nil
-}
-
-// attempts is what the root stack's events have told of its deletions so far.
-type attempts struct {
-	newest string // the id of the newest event that was read
-	failed bool
-}
-
-// Retried reports whether a deletion of the root stack has failed before the one that is under way. One
-// may fail and the next begin between two reads, so each read goes through the events since the last.
-func (s *Stacks) Retried(ctx context.Context, root *stack.Stack) (bool, error) {
-	if s.attempts.failed || root.Status != "DELETE_IN_PROGRESS" {
-		return s.attempts.failed, nil
-	}
-	events, err := Events(ctx, s.aws.CloudFormation(), root.ID, func(e stack.Event) bool {
-		return e.ID == s.attempts.newest || e.OfStack && e.Resource.Status != "DELETE_IN_PROGRESS"
-	})
-	switch {
-	case cloud.Denied(err):
-		s.attempts.failed = true // nothing shows that it is the first
-	case err != nil:
-		return false, err
-	default:
-		last := events[len(events)-1]
-		s.attempts = attempts{newest: events[0].ID, failed: last.OfStack && last.Resource.Status == "DELETE_FAILED"}
-	}
-	return s.attempts.failed, nil
 }

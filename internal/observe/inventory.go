@@ -90,7 +90,7 @@ func (v *Inventory) Read(ctx context.Context, scope Scope, kinds []network.Kind)
 			<-groupsListed
 		}
 		errs[i] = wanted[i].list(l, ctx, &found[i])
-		if owners.DependencyOf(wanted[i].kind).Optional && (cloud.Denied(errs[i]) || cloud.Is(errs[i], "UnsupportedOperation", "InvalidAction")) {
+		if owners.DependencyOf(wanted[i].kind).SomeRegions && cloud.Is(errs[i], "UnsupportedOperation", "InvalidAction") {
 			errs[i] = nil
 		}
 	})

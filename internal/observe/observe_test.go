@@ -34,6 +34,7 @@ func (c canned) Do(r *http.Request) (*http.Response, error) {
 
 func (c canned) clients() *cloud.Clients {
 	c["DescribeStacks"] = "<Stacks><member><StackId>" + stackID + "</StackId><StackStatus>DELETE_IN_PROGRESS</StackStatus></member></Stacks>"
+	c["DescribeStackEvents"] = "<StackEvents><member><PhysicalResourceId>" + stackID + "</PhysicalResourceId><ResourceStatus>DELETE_IN_PROGRESS</ResourceStatus></member></StackEvents>"
 	return cloud.New(aws.Config{Region: "us-east-1", BaseEndpoint: aws.String("http://127.0.0.1:5555"), HTTPClient: c, Credentials: aws.AnonymousCredentials{}}, nil)
 }
 

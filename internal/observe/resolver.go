@@ -74,7 +74,7 @@ func (r *StackResolver) fail(ids []string, err error) {
 	for _, id := range ids {
 		r.asked[id] = time.Now()
 		if !r.Known[id].Read {
-			r.Known[id] = stack.Membership{Problem: cloud.Describe(err)}
+			r.Known[id] = stack.Membership{Problem: cloud.Describe(err), Denied: cloud.Denied(err)}
 		}
 	}
 }

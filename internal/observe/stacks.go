@@ -105,6 +105,9 @@ func (s *Stacks) Read(ctx context.Context, statuses bool) (tree *stack.Tree, own
 	if i := slices.IndexFunc(own.Resources, func(r *stack.Resource) bool { return r.Logical == s.resource }); i >= 0 {
 		tree.Self = own.Resources[i]
 	}
+	if err := s.readAttempt(ctx, tree); err != nil {
+		return nil, nil, err
+	}
 	tree.Began, err = s.operationStart(ctx, tree)
 	return tree, own, err
 }
@@ -132,8 +135,24 @@ func (s *Stacks) readChain(ctx context.Context) error {
 		}
 		chain = slices.Insert(chain, 0, parent)
 	}
+	if !slices.EqualFunc(s.chain, chain, sameOperation) {
+		s.forgetOperation()
+	}
 	s.chain, s.chainAt = chain, time.Now()
 	return nil
+}
+
+func sameOperation(a, b types.Stack) bool {
+	return a.StackStatus == b.StackStatus && aws.ToTime(a.LastUpdatedTime).Equal(aws.ToTime(b.LastUpdatedTime)) &&
+		aws.ToTime(a.DeletionTime).Equal(aws.ToTime(b.DeletionTime))
+}
+
+// forgetOperation drops all that an update can change. Any number of updates can fall between two reads.
+func (s *Stacks) forgetOperation() {
+	clear(s.templates)
+	clear(s.listings)
+	clear(s.nested)
+	s.attempts, s.began = attempts{}, time.Time{}
 }
 
 func describeStack(ctx context.Context, client *cloudformation.Client, name string) (types.Stack, error) {
@@ -165,7 +184,7 @@ func (w *walk) visit(ctx context.Context, id string, parentResource *stack.Resou
 	s := &stack.Stack{ID: id, Name: stack.NameOf(id), ParentResource: parentResource}
 	described := w.inChain(id)
 	if described != nil {
-		s.Status = stack.Status(described.StackStatus)
+		s.Status, s.Reason = stack.Status(described.StackStatus), aws.ToString(described.StackStatusReason)
 		s.Role, s.Description = aws.ToString(described.RoleARN), description(*described)
 		s.Forced = described.DeletionMode == types.DeletionModeForceDeleteStack
 		s.DeleteOnCreate = aws.ToBool(described.RetainExceptOnCreate)

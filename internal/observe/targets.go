@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -11,6 +12,7 @@ import (
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/text"
 )
 
 // Existing returns the tags of those of the security groups, subnets, VPCs and ENIs that one listing shows.
@@ -26,18 +28,35 @@ func Existing(ctx context.Context, client *ec2.Client, ids []string) (map[string
 	if err != nil {
 		return nil, err
 	}
-	err = cloud.Filtered(ctx, "vpc-id", network.OfKind(ids, network.KindVPC), func(f []types.Filter) *ec2.DescribeVpcsPaginator {
-		return ec2.NewDescribeVpcsPaginator(client, &ec2.DescribeVpcsInput{Filters: f, MaxResults: largestPage})
-	}, func(page *ec2.DescribeVpcsOutput) {
-		for _, vpc := range page.Vpcs {
-			found[aws.ToString(vpc.VpcId)] = cloud.EC2Tags(vpc.Tags)
-		}
-	})
-	if err != nil {
+	if err := listVPCs(ctx, client, network.OfKind(ids, network.KindVPC), found); err != nil {
 		return nil, err
 	}
 	err = cloud.ENIs(ctx, client, "network-interface-id", network.OfKind(ids, network.KindENI), func(e *network.ENI) { found[e.ID] = e.Tags })
 	return found, err
+}
+
+// VPCTags returns the tags of VPCs that something was seen in. It is an error if the listing lacks one, since that would hide a tag.
+func VPCTags(ctx context.Context, client *ec2.Client, ids []string) (map[string]network.Tags, error) {
+	found := map[string]network.Tags{}
+	if err := listVPCs(ctx, client, ids, found); err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if _, listed := found[id]; !listed {
+			return nil, fmt.Errorf("ec2:DescribeVpcs did not list %s", text.Name(id))
+		}
+	}
+	return found, nil
+}
+
+func listVPCs(ctx context.Context, client *ec2.Client, ids []string, into map[string]network.Tags) error {
+	return cloud.Filtered(ctx, "vpc-id", ids, func(f []types.Filter) *ec2.DescribeVpcsPaginator {
+		return ec2.NewDescribeVpcsPaginator(client, &ec2.DescribeVpcsInput{Filters: f, MaxResults: largestPage})
+	}, func(page *ec2.DescribeVpcsOutput) {
+		for _, vpc := range page.Vpcs {
+			into[aws.ToString(vpc.VpcId)] = cloud.EC2Tags(vpc.Tags)
+		}
+	})
 }
 
 // VPCs returns the ids of all of the Region's VPCs.

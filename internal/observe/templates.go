@@ -15,7 +15,7 @@ import (
 	"github.com/enisweep/enisweep/internal/template"
 )
 
-// template reads a stack's template once. described is nil for a nested stack that has not been described.
+// template reads a stack's template once in each operation. described is nil for a nested stack that has not been described.
 func (w *walk) template(ctx context.Context, id string, described *types.Stack) (template.Template, error) {
 	if t, ok := w.templates[id]; ok {
 		return t, nil

@@ -14,7 +14,7 @@ import (
 // service's managed policy. A wrong guess with a look-up would delete something.
 var Catalogue = slices.Concat(compute, kubernetes, networking, storage, messaging, others, []*Kind{Instance, ServiceEndpoint, operated})
 
-// LabelledTypes returns the prefixes of the CloudFormation types whose ENIs are always recognised.
+// LabelledTypes returns the CloudFormation types whose ENIs are always recognised.
 var LabelledTypes = sync.OnceValue(func() []string {
 	var types []string
 	for _, k := range Catalogue {
@@ -37,11 +37,6 @@ func Lookups() []*Lookup {
 }
 
 func asks(name string, actions ...string) *Lookup { return &Lookup{Name: name, Actions: actions} }
-
-func (l *Lookup) optional() *Lookup {
-	l.Optional = true
-	return l
-}
 
 func (l *Lookup) withoutID() *Lookup {
 	l.WithoutID = true

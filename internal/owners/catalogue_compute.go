@@ -27,12 +27,12 @@ var (
 
 	Function = &Kind{
 		Service: "lambda", Name: "Lambda function", Types: list("lambda"), Description: `^AWS Lambda VPC ENI[-:]`,
-		Lookup: asks("function", "lambda:ListFunctions", "lambda:GetFunctionConfiguration").withoutID(),
+		Lookup: asks("function", "lambda:ListFunctions", "lambda:GetFunctionConfiguration", "lambda:ListEventSourceMappings").withoutID(),
 		Leaks:  true, Resources: list("AWS::Lambda::Function"), Details: list("version {version}", "versions {versions}"),
-		// A published version keeps the VPC configuration that it was published with.
+		// A published version keeps the VPC configuration that it was published with. Lambda refuses to delete one that an alias references.
 		Fixes: fixes(
-			ifUnneeded("delete that version", "lambda delete-function --function-name {id} --qualifier {version}"),
-			do("if they are no longer needed, delete those versions, the first", "lambda delete-function --function-name {id} --qualifier {first-version}"),
+			ifUnneeded("move any alias off that version, then delete it", "lambda delete-function --function-name {id} --qualifier {version}"),
+			do("if they are no longer needed, move any aliases off those versions, then delete them, the first", "lambda delete-function --function-name {id} --qualifier {first-version}"),
 			otherGroups(moveFunction+"SubnetIds={subnets,},SecurityGroupIds={groups,}").when("unpublished"),
 			otherSubnets(moveFunction+"SubnetIds={subnets,},SecurityGroupIds={groups,}").when("unpublished"),
 			do("if it no longer needs the VPC, take it out", moveFunction+"'SubnetIds=[],SecurityGroupIds=[]'").when("unpublished"),
@@ -42,6 +42,12 @@ var (
 		Find: "lambda list-functions --function-version ALL",
 	}
 
+	EventSourceMapping = &Kind{
+		Service: "lambda", Name: "Lambda event source mapping", Description: `^AWS Lambda VPC ENI-SMK-\d{12}-(?P<uuid>[-0-9a-f]{36})$`,
+		Lookup: asks("event-source-mapping", "lambda:ListEventSourceMappings", "kafka:DescribeClusterV2", "mq:DescribeBroker").withoutID(),
+		Leaks:  true, Resources: list("AWS::Lambda::EventSourceMapping"), Details: list("of function {function}"), Find: "lambda list-event-source-mappings",
+		Fixes: fixes(ifUnneeded("delete it", "lambda delete-event-source-mapping --uuid {id}")),
+	}
 	StudioDomain = &Kind{
 		Service: "sagemaker", Name: "SageMaker domain", Description: `^\[DO NOT DELETE\] ENI managed by SageMaker for Studio Domain(?:\((d-[a-z0-9]+)\))?`,
 		Lookup: asks("sagemaker-domain", "sagemaker:DescribeDomain"), Resources: list("AWS::SageMaker::Domain"), Find: "sagemaker list-domains",
@@ -49,7 +55,7 @@ var (
 	}
 
 	operated = &Kind{
-		Service: "managed", Name: "managed instance", Operator: `.`, Resources: list("AWS::ECS::CapacityProvider", "AWS::Lambda::CapacityProvider", "AWS::WorkspacesInstances::"),
+		Service: "managed", Name: "managed instance", Operator: `.`, Resources: list("AWS::ECS::CapacityProvider", "AWS::Lambda::CapacityProvider", "AWS::WorkspacesInstances::WorkspaceInstance"),
 		Fixes: fixes(ifUnneeded("delete the ECS or Lambda capacity provider, or the WorkSpaces Core instance, that uses the subnet", "")),
 	}
 )
@@ -61,17 +67,13 @@ var compute = []*Kind{{
 	IDTag: "aws:lambda:networkConnectorId", Resources: list("AWS::Lambda::NetworkConnector"),
 }, {
 	Service: "bedrock-agentcore", Name: "Bedrock AgentCore runtime", Types: list("agentic_ai"), Tags: list("AmazonBedrockAgentCoreManaged"),
-	Release: 8 * time.Hour, Resources: list("AWS::BedrockAgentCore::"), Find: "bedrock-agentcore-control list-agent-runtimes",
+	Release: 8 * time.Hour, Resources: list("AWS::BedrockAgentCore::Runtime", "AWS::BedrockAgentCore::BrowserCustom", "AWS::BedrockAgentCore::CodeInterpreterCustom"), Find: "bedrock-agentcore-control list-agent-runtimes",
 	Fixes: fixes(ifUnneeded("delete any runtime, browser or code interpreter that still uses the subnet", "")),
-}, {
-	Service: "lambda", Name: "Lambda event source mapping", Description: `^AWS Lambda VPC ENI-SMK-\d{12}-(?P<uuid>[-0-9a-f]{36})$`,
-	Lookup: asks("event-source-mapping", "lambda:ListEventSourceMappings", "kafka:DescribeClusterV2", "mq:DescribeBroker").withoutID().optional(),
-	Leaks:  true, Resources: list("AWS::Lambda::EventSourceMapping"), Details: list("of function {function}"), Find: "lambda list-event-source-mappings",
-	Fixes: fixes(ifUnneeded("delete it", "lambda delete-event-source-mapping --uuid {id}")),
 },
+	EventSourceMapping,
 	Function, {
 		Service: "ecs", Name: "ECS task", Description: `^arn:[-a-z]+:ecs:[-a-z0-9]+:\d+:attachment/(?P<task_attachment>[-0-9a-f]+)`,
-		Lookup:  asks("ecs-task", "ecs:ListClusters", "ecs:ListTasks", "ecs:DescribeTasks").withoutID().optional(),
+		Lookup:  asks("ecs-task", "ecs:ListClusters", "ecs:ListTasks", "ecs:DescribeTasks").withoutID(),
 		Managed: true, Resources: list("AWS::ECS::Service", "AWS::ECS::TaskSet"), Details: list("of service {service}", "in cluster {cluster}"), Find: "ecs list-clusters",
 		Fixes: fixes(
 			ifUnneeded("stop the service's tasks", "ecs update-service --cluster {cluster} --service {service} --desired-count 0"),
@@ -82,11 +84,11 @@ var compute = []*Kind{{
 		Service: "apprunner", Name: "App Runner VPC connector", Tags: list("AWSAppRunnerManaged"), Resources: list("AWS::AppRunner::VpcConnector"),
 		Fixes: fixes(ifUnneeded("take the connector off its services, then delete it", "")), Find: "apprunner list-vpc-connectors",
 	}, {
-		Service: "codebuild", Name: "CodeBuild build", Requester: `:AWSCodeBuild-`, Leaks: true, Resources: list("AWS::CodeBuild::"),
+		Service: "codebuild", Name: "CodeBuild build", Requester: `:AWSCodeBuild-`, Leaks: true, Resources: list("AWS::CodeBuild::Project", "AWS::CodeBuild::Fleet"),
 		Fixes: fixes(do("let the build finish, or stop it", "")), Find: "codebuild list-builds",
 	}, {
 		Service: "glue", Name: "Glue job", Link: "with role", Description: `^Attached to Glue using role: ?(arn:\S+)?`, Tags: list("aws-glue-service-resource"),
-		Leaks: true, Resources: list("AWS::Glue::"), Find: "glue get-connections --hide-password",
+		Leaks: true, Resources: list("AWS::Glue::Connection", "AWS::Glue::Job", "AWS::Glue::Crawler", "AWS::Glue::DevEndpoint"), Find: "glue get-connections --hide-password",
 		Fixes: fixes(do("let the job runs, crawlers and sessions that use the connection finish, or stop them", "")),
 	}, {
 		Service: "emr", Name: "EMR cluster", Description: `^AWS ElasticMapReduce(?:.*? for cluster (j-[0-9A-Z]+))?`, Tags: list("for-use-with-amazon-emr-managed-policies"),
@@ -96,7 +98,7 @@ var compute = []*Kind{{
 	StudioDomain, {
 		Service: "sagemaker", Name: "SageMaker notebook instance",
 		Description: `^\[Do not delete\] Network Interface created to access resources in your VPC for SageMaker Notebook Instance (?:.*notebook-instance/([-A-Za-z0-9]+))?`,
-		Lookup:      asks("sagemaker-notebook", "sagemaker:ListNotebookInstances", "sagemaker:DescribeNotebookInstance").optional(),
+		Lookup:      asks("sagemaker-notebook", "sagemaker:ListNotebookInstances", "sagemaker:DescribeNotebookInstance"),
 		Managed:     true, Resources: list("AWS::SageMaker::NotebookInstance"), Find: "sagemaker list-notebook-instances",
 		Prerequisites: fixes(do("stop it", "sagemaker stop-notebook-instance --notebook-instance-name {id}").when("running")),
 		Fixes:         fixes(ifDataUnneeded("delete it", "sagemaker delete-notebook-instance --notebook-instance-name {id}")),
@@ -105,7 +107,7 @@ var compute = []*Kind{{
 		Resources: list("AWS::SageMaker::Endpoint", "AWS::SageMaker::Model"), Find: "sagemaker list-endpoints",
 		Fixes: fixes(ifUnneeded("delete the endpoint or stop the job", "")),
 	}, {
-		Service: "comprehend", Name: "Comprehend job", Requester: `:Comprehend$`, Leaks: true, Resources: list("AWS::Comprehend::"),
+		Service: "comprehend", Name: "Comprehend job", Requester: `:Comprehend$`, Leaks: true, Resources: list("AWS::Comprehend::DocumentClassifier", "AWS::Comprehend::Flywheel"),
 		Fixes: fixes(do("let the job or training finish, or stop it", "")),
 	}, {
 		Service: "workspaces", Name: "WorkSpace", Description: `^Created By Amazon Workspaces for AWS Account ID \d*`, Resources: list("AWS::WorkSpaces::Workspace"),

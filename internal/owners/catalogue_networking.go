@@ -83,7 +83,7 @@ var networking = []*Kind{
 		),
 	}, {
 		Service: "ec2", Name: "EC2 Instance Connect Endpoint", Types: list("ec2_instance_connect_endpoint"), Tags: list("InstanceConnectEndpointId"), IDTag: "InstanceConnectEndpointId",
-		Lookup: asks("instance-connect-endpoint", "ec2:DescribeInstanceConnectEndpoints").optional(), Managed: true,
+		Lookup: asks("instance-connect-endpoint", "ec2:DescribeInstanceConnectEndpoints"), Managed: true,
 		Resources: list("AWS::EC2::InstanceConnectEndpoint"), Find: "ec2 describe-instance-connect-endpoints",
 		Fixes: fixes(
 			otherGroups("ec2 modify-instance-connect-endpoint --instance-connect-endpoint-id {id} --security-group-ids {groups}"),
@@ -91,7 +91,7 @@ var networking = []*Kind{
 		),
 	}, {
 		Service: "ec2", Name: "Client VPN target network", Link: "of", Description: `^(?:.*?(cvpn-endpoint-[0-9a-f]+))?.*ClientVPN Endpoint resource(?:.*?(cvpn-endpoint-[0-9a-f]+))?`,
-		Lookup: asks("client-vpn", "ec2:DescribeClientVpnTargetNetworks").optional(), Managed: true,
+		Lookup: asks("client-vpn", "ec2:DescribeClientVpnTargetNetworks"), Managed: true,
 		Resources: list("AWS::EC2::ClientVpnEndpoint", "AWS::EC2::ClientVpnTargetNetworkAssociation"), Find: "ec2 describe-client-vpn-endpoints",
 		Fixes: fixes(
 			otherGroups("ec2 apply-security-groups-to-client-vpn-target-network --client-vpn-endpoint-id {id} --vpc-id {vpc} --security-group-ids {groups}"),
@@ -100,7 +100,7 @@ var networking = []*Kind{
 		),
 	}, {
 		Service: "route53resolver", Name: "Route 53 Resolver endpoint", Description: `^Route 53 Resolver: (rslvr-(?:in|out)-[0-9a-z]+)(?::(?P<address>rni-[0-9a-z]+))?`,
-		Lookup: asks("resolver-endpoint", "route53resolver:GetResolverEndpoint").optional(), Managed: true,
+		Lookup: asks("resolver-endpoint", "route53resolver:GetResolverEndpoint"), Managed: true,
 		Resources: list("AWS::Route53Resolver::ResolverEndpoint"), Find: "route53resolver list-resolver-endpoints",
 		Fixes: fixes(
 			otherSubnets("route53resolver disassociate-resolver-endpoint-ip-address --resolver-endpoint-id {id} --ip-address IpId={address}").when("over-two-addresses"),
@@ -108,7 +108,7 @@ var networking = []*Kind{
 		),
 	}, {
 		Service: "apigateway", Name: "API Gateway VPC link", Types: list("api_gateway_managed"), Description: `^ENI managed by APIGateway`, IDTag: "VpcLinkId",
-		Lookup: asks("vpc-link", "apigateway:GET").only("/vpclinks/*").optional(), Managed: true,
+		Lookup: asks("vpc-link", "apigateway:GET").only("/vpclinks/*"), Managed: true,
 		Resources: list("AWS::ApiGatewayV2::VpcLink"), Find: "apigatewayv2 get-vpc-links",
 		Fixes: fixes(ifUnneeded("delete the integrations that use it, then delete it", "apigatewayv2 delete-vpc-link --vpc-link-id {id}")),
 	}, {

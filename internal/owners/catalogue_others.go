@@ -2,7 +2,7 @@ package owners
 
 var messaging = []*Kind{{
 	Service: "msk", Name: "MSK cluster", Description: `^DO NOT DELETE - Amazon MSK network interface for cluster (arn:\S*[^.\s])`, Tags: list("AWSMSKManaged"), IDTag: "ClusterArn",
-	Lookup: asks("msk", "kafka:DescribeClusterV2").optional(), Managed: true, CreatesEndpoints: true,
+	Lookup: asks("msk", "kafka:DescribeClusterV2"), Managed: true, CreatesEndpoints: true,
 	Resources: list("AWS::MSK::Cluster", "AWS::MSK::ServerlessCluster", "AWS::MSK::VpcConnection"), Find: "kafka list-clusters-v2",
 	Fixes: fixes(
 		ifUnneeded("delete the VPC connection to it; find that", "kafka list-vpc-connections").when("vpc-connection"),
@@ -13,15 +13,16 @@ var messaging = []*Kind{{
 	Resources: list("AWS::KafkaConnect::Connector"), Find: "kafkaconnect list-connectors",
 }, {
 	Service: "mq", Name: "Amazon MQ broker", Description: `^Amazon MQ network interface for broker (b-[-0-9a-f]+)`, Tags: list("AMQManaged"),
-	Lookup: asks("mq", "mq:DescribeBroker").optional(), Managed: true, CreatesEndpoints: true,
+	Lookup: asks("mq", "mq:DescribeBroker"), Managed: true, CreatesEndpoints: true,
 	Resources: list("AWS::AmazonMQ::Broker"), Details: list("named {broker-name}"), Find: "mq list-brokers",
 	Fixes: fixes(
-		otherGroups("mq update-broker --broker-id {id} --security-groups {groups}").when("activemq"),
+		// The update only records a change, which the next reboot makes.
+		otherGroups("mq update-broker --broker-id {id} --security-groups {groups}").then("reboot it", "mq reboot-broker --broker-id {id}").when("activemq"),
 		ifDataUnneeded("delete it", "mq delete-broker --broker-id {id}"),
 	),
 }, {
 	Service: "firehose", Name: "Firehose stream", Description: `^Amazon Kinesis Firehose(?: - \d+:([-\w.]+):\d*)?`,
-	Lookup: asks("firehose", "firehose:DescribeDeliveryStream").optional(), Leaks: true,
+	Lookup: asks("firehose", "firehose:DescribeDeliveryStream"), Leaks: true,
 	Resources: list("AWS::KinesisFirehose::DeliveryStream"), Find: "firehose list-delivery-streams",
 	Fixes: fixes(ifDataUnneeded("delete it", "firehose delete-delivery-stream --delivery-stream-name {id}")),
 }, {
@@ -32,8 +33,8 @@ var messaging = []*Kind{{
 
 var others = []*Kind{{
 	Service: "ds", Name: "Directory Service directory", Description: `^AWS created network interface for directory (d-[0-9a-f]+)`,
-	Lookup: asks("directory", "ds:DescribeDirectories").optional(), Managed: true,
-	Resources: list("AWS::DirectoryService::"), Details: list("for {domain}"), Find: "ds describe-directories",
+	Lookup: asks("directory", "ds:DescribeDirectories"), Managed: true,
+	Resources: list("AWS::DirectoryService::MicrosoftAD", "AWS::DirectoryService::SimpleAD"), Details: list("for {domain}"), Find: "ds describe-directories",
 	// No API lists a directory's applications, and it cannot be deleted while it has any.
 	Fixes: fixes(ifDataUnneeded("remove the applications that use it, such as WorkSpaces, RDS and FSx, then delete it", "ds delete-directory --directory-id {id}")),
 }, {
@@ -54,10 +55,11 @@ var others = []*Kind{{
 	byTag("verified-access", "Verified Access endpoint", "VerifiedAccessManaged", "AWS::EC2::VerifiedAccessEndpoint", "ec2 describe-verified-access-endpoints"),
 	byTag("workspaces-web", "WorkSpaces Secure Browser portal", "WorkSpacesWebManaged", "AWS::WorkSpacesWeb::Portal", "workspaces-web list-portals"),
 	byTag("pcs", "Parallel Computing Service cluster", "AWSPCSManaged", "AWS::PCS::Cluster", "pcs list-clusters"),
-	byTag("timestream-influxdb", "Timestream for InfluxDB instance", "AmazonTimestreamInfluxDBManaged", "AWS::Timestream::InfluxDB", "timestream-influxdb list-db-instances", holdsData),
-	byTag("devicefarm", "Device Farm project", "AWSDeviceFarmManaged", "AWS::DeviceFarm::", "devicefarm list-projects", holdsData),
+	byTag("timestream-influxdb", "Timestream for InfluxDB instance", "AmazonTimestreamInfluxDBManaged", "AWS::Timestream::InfluxDBInstance", "timestream-influxdb list-db-instances",
+		holdsData, alsoOfType("AWS::Timestream::InfluxDBCluster")),
+	byTag("devicefarm", "Device Farm project", "AWSDeviceFarmManaged", "AWS::DeviceFarm::Project", "devicefarm list-projects", holdsData, alsoOfType("AWS::DeviceFarm::TestGridProject")),
 	byTag("networkmonitor", "CloudWatch network monitor", "ManagedByCloudWatchNetworkMonitor", "", "networkmonitor list-monitors"),
-	byTag("rtbfabric", "RTB Fabric gateway", "RTBFabricManaged", "AWS::RTBFabric::", "rtbfabric list-responder-gateways"),
+	byTag("rtbfabric", "RTB Fabric gateway", "RTBFabricManaged", "AWS::RTBFabric::ResponderGateway", "rtbfabric list-responder-gateways", alsoOfType("AWS::RTBFabric::RequesterGateway")),
 	// Whether these three keep unattached ENIs for work that is stopped or yet to start is not documented, so they are taken to.
 	byTag("mediaconnect", "MediaConnect flow", "created-for-service=MediaConnect", "AWS::MediaConnect::Flow", "mediaconnect list-flows", keepsSpares),
 	byTag("drs", "Elastic Disaster Recovery server", "AWSElasticDisasterRecoveryManaged", "", "drs describe-source-servers", holdsData, keepsSpares),
@@ -79,3 +81,7 @@ func byTag(service, name, tag, resource, find string, traits ...func(*Kind)) *Ki
 func holdsData(k *Kind)        { k.Fixes = fixes(ifDataUnneeded("delete the "+k.Name, "")) }
 func createsEndpoints(k *Kind) { k.CreatesEndpoints = true }
 func keepsSpares(k *Kind)      { k.Spares = true }
+
+func alsoOfType(resource string) func(*Kind) {
+	return func(k *Kind) { k.Resources = append(k.Resources, resource) }
+}

@@ -32,8 +32,8 @@ var storage = []*Kind{{
 	),
 }, {
 	Service: "rds", Name: "RDS proxy", Description: `^Network interface for DBProxy ([-A-Za-z0-9]+)$`,
-	Lookup: asks("rds-proxy", "rds:DescribeDBProxies", "rds:DescribeDBProxyEndpoints").optional(), Managed: true,
-	Resources: list("AWS::RDS::DBProxy"), Details: list("through its endpoint {proxy-endpoint}"), Find: "rds describe-db-proxies",
+	Lookup: asks("rds-proxy", "rds:DescribeDBProxies", "rds:DescribeDBProxyEndpoints"), Managed: true,
+	Resources: list("AWS::RDS::DBProxy", "AWS::RDS::DBProxyEndpoint"), Details: list("through its endpoint {proxy-endpoint}"), Find: "rds describe-db-proxies",
 	Fixes: fixes(
 		otherGroups("rds modify-db-proxy-endpoint --db-proxy-endpoint-name {proxy-endpoint} --vpc-security-group-ids {groups}"),
 		ifUnneeded("delete that endpoint", "rds delete-db-proxy-endpoint --db-proxy-endpoint-name {proxy-endpoint}"),
@@ -43,7 +43,8 @@ var storage = []*Kind{{
 }, {
 	Service: "rds", Name: "RDS database", Description: `^RDSNetworkInterface$`,
 	Lookup: asks("rds-database", "rds:DescribeDBInstances", "rds:DescribeDBClusters").withoutID(), Managed: true, Leaks: true,
-	Resources: list("AWS::RDS::DBInstance", "AWS::RDS::DBCluster", "AWS::Neptune::DB", "AWS::DocDB::DB"), Find: "rds describe-db-instances",
+	Resources: list("AWS::RDS::DBInstance", "AWS::RDS::DBCluster",
+		"AWS::Neptune::DBInstance", "AWS::Neptune::DBCluster", "AWS::DocDB::DBInstance", "AWS::DocDB::DBCluster"), Find: "rds describe-db-instances",
 	Prerequisites: fixes(unprotect(modifyInstance+"--no-deletion-protection"), unprotect(modifyCluster+"--no-deletion-protection").when("cluster-protected")),
 	// A cluster has its members' security groups. RDS refuses a final snapshot of a member or of a read replica.
 	Fixes: fixes(
@@ -89,7 +90,7 @@ var storage = []*Kind{{
 	Service: "dax", Name: "DAX cluster", Description: `^DAX\b`, Resources: list("AWS::DAX::Cluster"), Find: "dax describe-clusters",
 }, {
 	Service: "dms", Name: "DMS replication instance", Description: `^DMSNetworkInterface$`,
-	Lookup:  asks("dms", "dms:DescribeReplicationInstances", "dms:DescribeReplicationConfigs", "dms:ListInstanceProfiles").withoutID().optional(),
+	Lookup:  asks("dms", "dms:DescribeReplicationInstances", "dms:DescribeReplicationConfigs", "dms:ListInstanceProfiles").withoutID(),
 	Managed: true, Leaks: true, Resources: list("AWS::DMS::ReplicationInstance", "AWS::DMS::ReplicationConfig"), Find: "dms describe-replication-instances",
 	Fixes: fixes(
 		otherGroups("dms modify-replication-instance --replication-instance-arn {id} --vpc-security-group-ids {groups} --apply-immediately"),

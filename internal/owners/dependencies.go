@@ -8,9 +8,9 @@ type Dependency struct {
 	Kind    network.Kind
 	Name    string
 	Actions []string // of IAM, for its listing
-	// Optional is as in Lookup. Without the actions, or in a Region that lacks the feature, there is taken to be none.
-	Optional bool
-	// Disputed says that it may not block at all. It is named, and holds up neither a write nor the answer.
+	// SomeRegions says that a Region may lack the feature, and then refuses the listing as unsupported.
+	SomeRegions bool
+	// Disputed says that it may not block at all. It holds back every write but the removal of an orphan, and is otherwise only named.
 	Disputed bool
 	Fix      Fix // {id} is its own id, and {vpc} that of the VPC
 }
@@ -41,14 +41,14 @@ var Dependencies = []Dependency{{
 	Kind: network.KindAssociation, Name: "a security group's VPC association", Actions: list("ec2:DescribeSecurityGroupVpcAssociations"),
 	Fix: ifUnneeded("end it", "ec2 disassociate-security-group-vpc --group-id {id} --vpc-id {vpc}"),
 }, {
-	Kind: network.KindCarrierGW, Name: "a carrier gateway", Actions: list("ec2:DescribeCarrierGateways"), Optional: true,
+	Kind: network.KindCarrierGW, Name: "a carrier gateway", Actions: list("ec2:DescribeCarrierGateways"), SomeRegions: true,
 	Fix: ifUnneeded("delete it", "ec2 delete-carrier-gateway --carrier-gateway-id {id}"),
 }, {
-	Kind: network.KindPeering, Name: "a VPC peering connection", Actions: list("ec2:DescribeVpcPeeringConnections"), Optional: true, Disputed: true,
+	Kind: network.KindPeering, Name: "a VPC peering connection", Actions: list("ec2:DescribeVpcPeeringConnections"), Disputed: true,
 	Fix: ifUnneeded("delete it", "ec2 delete-vpc-peering-connection --vpc-peering-connection-id {id}"),
 }, {
 	// Unlike a connection, this is documented to block the VPC that it was sent to.
-	Kind: network.KindPeeringRequest, Name: "another account's request for a VPC peering connection", Actions: list("ec2:DescribeVpcPeeringConnections"), Optional: true,
+	Kind: network.KindPeeringRequest, Name: "another account's request for a VPC peering connection", Actions: list("ec2:DescribeVpcPeeringConnections"),
 	Fix: ifUnneeded("reject it", "ec2 reject-vpc-peering-connection --vpc-peering-connection-id {id}"),
 }}
 

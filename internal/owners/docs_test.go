@@ -62,7 +62,7 @@ func tables() string {
 		}
 		deletedIf := "its VPC will be deleted"
 		if m.OfCluster {
-			deletedIf += "; or its VPC may be, and its cluster is gone"
+			deletedIf += "; or its VPC may be and is out of use, and its cluster is gone"
 		}
 		row(m.Name, labelled("name", name, "tag", m.Tag), deletedIf)
 	}
@@ -81,8 +81,6 @@ func labelled(pairs ...string) string {
 
 func treatment(k *owners.Kind) string {
 	switch {
-	case k.Lookup != nil && k.Lookup.Optional:
-		return "**Looks up**, if the role allows it"
 	case k.Lookup != nil:
 		return "**Looks up**"
 	case k.Spares:

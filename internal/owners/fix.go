@@ -42,6 +42,12 @@ func (f Fix) when(fact string) Fix {
 	return f
 }
 
+// then adds a further step.
+func (f Fix) then(step, command string) Fix {
+	f.Text += ", then " + with(step, command)
+	return f
+}
+
 func with(step, command string) string {
 	if command == "" {
 		return step

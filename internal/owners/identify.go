@@ -82,6 +82,41 @@ func (k *Kind) ownerOf(e *network.ENI) Owner {
 	return owner
 }
 
+var functionInDescription = regexp.MustCompile(`^AWS Lambda VPC ENI-(.+?)(?:-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})?$`)
+
+// DescribesFunction reports whether the description of a Lambda ENI names that function, as the first to use it.
+func DescribesFunction(description, name string) bool {
+	named := functionInDescription.FindStringSubmatch(description)
+	return named != nil && named[1] == name
+}
+
+var (
+	placeInARN      = regexp.MustCompile(`\barn:[-a-z]+:[-a-z0-9]+:([-a-z0-9]+):(\d{12}):`)
+	placeOfFirehose = regexp.MustCompile(`^Amazon Kinesis Firehose - ()(\d{12}):`)
+)
+
+// PlaceOtherThan returns the account or Region in which e's description or the owner's id puts the owner, if that is not the
+// one given. A service's API knows only the caller's own, and says of any other that it does not exist.
+func (o Owner) PlaceOtherThan(e *network.ENI, account, region string) string {
+	said := o.ID
+	if o.Kind.describes(e) {
+		said = e.Description + " " + said
+	}
+	place := placeInARN.FindStringSubmatch(said)
+	if place == nil {
+		place = placeOfFirehose.FindStringSubmatch(said)
+	}
+	switch {
+	case place == nil:
+		return ""
+	case place[2] != account:
+		return "account " + place[2]
+	case place[1] != "" && place[1] != region:
+		return "Region " + place[1]
+	}
+	return ""
+}
+
 var accountID = regexp.MustCompile(`^\d{12}$`)
 
 // Genuine reports whether more than free text says that e is of this kind, where more can.

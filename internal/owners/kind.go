@@ -35,7 +35,7 @@ type Kind struct {
 	// Release is how long it may keep an ENI after deletion, where that is over an hour.
 	Release time.Duration
 
-	Resources []string // prefixes of the CloudFormation types that are such an owner
+	Resources []string // the CloudFormation types that are such an owner
 
 	// Details follow a live owner's name, each if its facts are known.
 	Details []string
@@ -55,9 +55,6 @@ type Lookup struct {
 	Resource string
 	// WithoutID says that the ENI names no owner, which is found by the ENI's subnet, security groups or attachment.
 	WithoutID bool
-	// Optional says that roles which were set up for the first release lack the actions.
-	// A denial is then no fault: the owner is treated as one whose service cannot be asked.
-	Optional bool
 }
 
 // IDIsOwners reports whether the id that an ENI gives is the owner's own, and so the one that a stack knows.

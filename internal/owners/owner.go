@@ -1,6 +1,10 @@
 package owners
 
-import "github.com/enisweep/enisweep/internal/network"
+import (
+	"time"
+
+	"github.com/enisweep/enisweep/internal/network"
+)
 
 // State is what an owner's own API says of it.
 type State int
@@ -22,6 +26,15 @@ type Owner struct {
 	ID    string // "" if it cannot be read
 	Facts Facts  // from the ENI's description
 	State State
+	// Ended says that the API shows the owner, as terminated or deleted. Any other owner that is
+	// Gone was only not found, which is also true of one that is just being created.
+	Ended bool
+	// Namesake says that the owner is Gone because what has its name now is in other subnets or security groups.
+	Namesake bool
+	// AsOf is when the call began on which State rests.
+	AsOf time.Time
+	// Elsewhere is the other account or Region that the ENI says its owner is in, such as "account 111122223333".
+	Elsewhere string
 	// Endpoint is the VPC endpoint, created by the owner's service, that has the ENI.
 	Endpoint string
 	// Users are the resources that still exist. A Lambda ENI can have many.
@@ -30,17 +43,16 @@ type Owner struct {
 	Deletable *DeletableOwner
 
 	Problem string // why the look-up gave no answer
-	Denied  bool   // IAM refused the look-up
-	Retry   bool   // the look-up may yet give an answer
+	// DetailProblem is why a further call failed, which could have added to the answer and could not have allowed a write.
+	DetailProblem string
+	Denied        bool // IAM refused one of those calls
+	Retry         bool // the look-up may yet give an answer
 }
 
 // CannotAsk reports whether there is no service that could be asked about the owner.
 func (o Owner) CannotAsk() bool {
-	return o.Kind == nil || o.Kind.Lookup == nil || o.ID == "" && !o.Kind.Lookup.WithoutID || o.DeniedAsExpected()
+	return o.Kind == nil || o.Kind.Lookup == nil || o.ID == "" && !o.Kind.Lookup.WithoutID || o.Elsewhere != ""
 }
-
-// DeniedAsExpected reports whether the role lacks the actions of an optional look-up.
-func (o Owner) DeniedAsExpected() bool { return o.Denied && o.Kind.Lookup.Optional }
 
 // User is one existing owner.
 type User struct {
@@ -49,6 +61,8 @@ type User struct {
 	// Resource is the physical id by which a stack would list it, if that is not ID.
 	Resource string
 	Deleting bool
+	// Doubtful says that the ENI may be another's that had the same name, or the same subnet and security groups.
+	Doubtful bool
 	Tags     network.Tags
 	// Subnets and Groups are all that it has, in this ENI's VPC. Without them, the ENI's own are taken.
 	Subnets, Groups []string

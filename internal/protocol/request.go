@@ -36,14 +36,10 @@ type Request struct {
 	HandOver *HandOver `json:"EnisweepHandOver,omitempty"`
 }
 
-// HandOverVersion is the format that this release writes. An event may be in
-// flight during an upgrade, so fields are only ever added.
-const HandOverVersion = 1
-
-// HandOver is what one invocation tells the next.
+// HandOver is what one invocation tells the next. An event may be in flight
+// during an upgrade, so no field changes its name or its meaning.
 type HandOver struct {
-	Version int
-	Hop     int // invocations so far
+	Hop int // invocations so far
 	// Repeats counts the hand-overs so far that were sent again without knowing if the first had arrived.
 	Repeats  int `json:",omitempty"`
 	Started  time.Time

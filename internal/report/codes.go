@@ -27,6 +27,7 @@ const (
 // An ENI with no owner that is known to exist.
 const (
 	AwaitingRelease      Code = "awaiting-release"
+	StillAttached        Code = "still-attached"
 	SlowRelease          Code = "slow-release"
 	PossibleOwnerDeleted Code = "possible-owner-deleted"
 	PossibleOwnerPending Code = "possible-owner-pending"
@@ -35,6 +36,8 @@ const (
 	LookupDenied         Code = "owner-lookup-denied"
 	NotProvenOrphan      Code = "not-proven-orphan"
 	UnattachedServiceENI Code = "unattached-service-eni"
+	RecentlyAttached     Code = "recently-attached"
+	SubnetStays          Code = "subnet-stays"
 	HasElasticIP         Code = "elastic-ip"
 	GroupsCannotChange   Code = "security-groups-cannot-change"
 )
@@ -58,6 +61,7 @@ const (
 // The writes. Their conditions are in decide/authorize.go.
 const (
 	DeleteOrphanENI         Code = "orphan-eni"
+	DeleteOrphanWithAddress Code = "orphan-eni-with-elastic-ip"
 	DetachOrphanENI         Code = "orphan-eni-attached"
 	DeleteOrphanGroup       Code = "orphan-security-group"
 	RevokeOrphanRule        Code = "orphan-rule"

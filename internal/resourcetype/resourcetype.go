@@ -70,6 +70,23 @@ var (
 	// InVPC are those that are in a VPC which they name. A hosted zone, say, names one without being in it.
 	InVPC = slices.Concat(Targets, List{"AWS::EC2::VPCEndpoint"})
 
+	// Network are EC2's own network resources. Nothing but a dependent object keeps one from being deleted, and enisweep sees those.
+	Network = slices.Concat(networkLayout, List{
+		ElasticIP, "AWS::EC2::EIPAssociation", "AWS::EC2::NatGateway", "AWS::EC2::VPCEndpoint", "AWS::EC2::VPCPeeringConnection",
+		"AWS::EC2::TransitGatewayAttachment", "AWS::EC2::TransitGatewayVpcAttachment", "AWS::EC2::VPNGateway", "AWS::EC2::PrefixList",
+	})
+	// Harmless are known to hold no data and, once nothing is left in the network, to serve no traffic.
+	Harmless = slices.Concat(networkLayout, List{
+		"AWS::IAM::Role", "AWS::IAM::Policy", "AWS::IAM::RolePolicy", "AWS::IAM::ManagedPolicy", "AWS::IAM::InstanceProfile",
+		"AWS::CDK::Metadata", "AWS::CloudFormation::WaitCondition*", "*SubnetGroup",
+	})
+	networkLayout = List{
+		VPC, Subnet + "*", SecurityGroup + "*", GatewayAttachment, "AWS::EC2::VPCCidrBlock", "AWS::EC2::VPCDHCPOptionsAssociation", "AWS::EC2::DHCPOptions",
+		"AWS::EC2::InternetGateway", "AWS::EC2::EgressOnlyInternetGateway", "AWS::EC2::CarrierGateway", "AWS::EC2::FlowLog", "AWS::EC2::NetworkAcl*",
+		"AWS::EC2::Route", "AWS::EC2::RouteTable", "AWS::EC2::GatewayRouteTableAssociation", "AWS::EC2::VPNGatewayRoutePropagation",
+	}
+	// Provider are what the function behind a sweeper is made of.
+	Provider = List{Function, "AWS::IAM::Role", "AWS::IAM::Policy", "AWS::IAM::RolePolicy", "AWS::IAM::ManagedPolicy", "AWS::Logs::LogGroup", "AWS::Lambda::EventInvokeConfig"}
 	// Custom have code outside CloudFormation behind them.
 	Custom = List{"Custom::*", "AWS::CloudFormation::CustomResource"}
 )

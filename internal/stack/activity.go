@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"strings"
 	"time"
 
 	"github.com/enisweep/enisweep/internal/resourcetype"
@@ -68,7 +67,8 @@ func (t *Tree) Activity() Activity {
 		if !works || r.Type == NestedType {
 			continue
 		}
-		cancellingCreate := r.Status == "CREATE_IN_PROGRESS" && strings.HasPrefix(string(root), "ROLLBACK_")
+		// A stack can be rolled back or deleted while it is being created. What has not finished may yet make ENIs.
+		cancellingCreate := r.Status == "CREATE_IN_PROGRESS" && root.Deleting()
 		a.Busy = a.Busy || r.Deleting() || cancellingCreate
 		if t.Workload(r) && t.Pending(r) && !r.Deleting() {
 			a.Workloads = append(a.Workloads, r)

@@ -16,12 +16,15 @@ const (
 	PolicyUnknown    Disposition = iota // its DeletionPolicy cannot be worked out
 	Unaffected                          // the operation does not concern it
 	Retained                            // its stack is deleted, and it is not
-	RemovedFromStack                    // by an update, a force delete or a retry, which may delete or retain it
+	RemovedFromStack                    // by an update, which may delete or retain it
+	InRetry                             // a second attempt or a force delete has yet to reach it, and may have been told to retain it
 	WillBeDeleted
 )
 
 // MayBeDeleted reports whether CloudFormation may delete a resource with this disposition.
-func (d Disposition) MayBeDeleted() bool { return d == WillBeDeleted || d == RemovedFromStack }
+func (d Disposition) MayBeDeleted() bool {
+	return d == WillBeDeleted || d == RemovedFromStack || d == InRetry
+}
 
 // Disposition says what will become of r.
 func (t *Tree) Disposition(r *Resource) Disposition {
@@ -39,7 +42,7 @@ func (t *Tree) Disposition(r *Resource) Disposition {
 	}
 	// CloudFormation shows that it was told to retain a resource only when it reaches that resource.
 	if r.Stack.Retried && !r.Deleting() && t.AssumedDeleted == nil {
-		ofStack = RemovedFromStack
+		ofStack = InRetry
 	}
 	undoingCreate := strings.HasPrefix(string(root.Status), "ROLLBACK_") && t.AssumedDeleted == nil
 	switch {
@@ -59,8 +62,10 @@ func (t *Tree) stackDisposition(s *Stack) Disposition {
 	switch {
 	case s == t.AssumedDeleted:
 		return WillBeDeleted
-	case s.Status.Deleting() && (updating || s.Forced || root.Forced):
+	case s.Status.Deleting() && updating:
 		return RemovedFromStack
+	case s.Status.Deleting() && (s.Forced || root.Forced):
+		return InRetry
 	case s.Status.Deleting():
 		return WillBeDeleted
 	case s.ParentResource != nil:

@@ -17,7 +17,7 @@ func TestDispositionFollowsTheOperationAndThePolicy(t *testing.T) {
 		"deleted":                           {stack.Stack{Status: deleting}, template.Delete, stack.WillBeDeleted},
 		"retained":                          {stack.Stack{Status: deleting}, template.Retain, stack.Retained},
 		"a policy that cannot be read":      {stack.Stack{Status: deleting}, template.Unknown, stack.PolicyUnknown},
-		"a force delete may keep anything":  {stack.Stack{Status: deleting, Forced: true}, template.Delete, stack.RemovedFromStack},
+		"a force delete may keep anything":  {stack.Stack{Status: deleting, Forced: true}, template.Delete, stack.InRetry},
 		"a deletion that has failed":        {stack.Stack{Status: "DELETE_FAILED"}, template.Delete, stack.Unaffected},
 		"still declared after an update":    {stack.Stack{Status: cleaning}, template.Delete, stack.Unaffected},
 		"RetainExceptOnCreate, deleted":     {stack.Stack{Status: deleting}, template.RetainExceptOnCreate, stack.Retained},

@@ -9,6 +9,7 @@ type edges map[*Resource][]*Resource
 type order struct {
 	next, previous edges
 	after          map[*Resource]map[*Resource]bool // what has been worked out so far
+	ahead          map[*Resource][]*Resource        // likewise
 }
 
 // Before reports whether the templates make CloudFormation delete first before then.
@@ -53,7 +54,7 @@ func (t *Tree) deletionOrder() *order {
 	if t.order != nil {
 		return t.order
 	}
-	o := &order{next: edges{}, previous: edges{}, after: map[*Resource]map[*Resource]bool{}}
+	o := &order{next: edges{}, previous: edges{}, after: map[*Resource]map[*Resource]bool{}, ahead: map[*Resource][]*Resource{}}
 	link := func(first, then *Resource) {
 		o.next[first] = append(o.next[first], then)
 		o.previous[then] = append(o.previous[then], first)

@@ -3,6 +3,8 @@
 package stack
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +45,7 @@ const NestedType = resourcetype.Stack
 type Stack struct {
 	ID, Name string
 	Status   Status
+	Reason   string // for the status
 	// ParentResource is the resource of the parent stack that stands for this one, if the parent lists it.
 	ParentResource *Resource
 	Resources      []*Resource
@@ -51,8 +54,8 @@ type Stack struct {
 	Role           string // its service role, if it has one
 	Forced         bool   // a force delete, which may keep any resource
 	DeleteOnCreate bool   // RetainExceptOnCreate: rolling back the creation ignores Retain
-	// Retried says that an earlier deletion failed, so that this one may have been given resources to retain.
-	// It is asked only where no person has named the stack and no sweeper is in it.
+	// Retried says that an earlier deletion failed, so that this one may have been given resources to retain,
+	// and that it does not have a NothingRetained token.
 	Retried bool
 
 	// Description is empty for a nested stack that has not been described.
@@ -92,17 +95,25 @@ func (r *Resource) Custom() bool { return resourcetype.Custom.Has(r.Type) }
 // Network reports whether the resource is a security group, a subnet or a VPC.
 func (r *Resource) Network() bool { return resourcetype.Targets.Has(r.Type) }
 
-// Is reports whether the resource's type starts with one of the prefixes.
-func (r *Resource) Is(prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(r.Type, p) })
-}
+// Is reports whether the resource has one of the types.
+func (r *Resource) Is(types ...string) bool { return slices.Contains(types, r.Type) }
 
 // Event is one of a stack's events.
 type Event struct {
 	ID string
 	// OfStack says that the event is about the stack itself, and not one of its resources.
 	OfStack  bool
+	Token    string // the ClientRequestToken of its operation
 	Resource Resource
+}
+
+// NothingRetained begins the ClientRequestToken of a deletion that was given no resources to retain.
+// No call returns RetainResources, but every event of the operation has the token.
+const NothingRetained = "enisweep-nothing-retained-"
+
+// RetryToken returns such a token. CloudFormation refuses one that it has seen, so each attempt needs another seed.
+func RetryToken(seed string) string {
+	return fmt.Sprintf("%s%.6x", NothingRetained, sha256.Sum256([]byte(seed)))
 }
 
 // NameOf takes a stack's name from its id, arn:…:stack/name/uuid.
@@ -121,4 +132,5 @@ type Membership struct {
 	Status                     Status
 	// Problem says why the question could not be answered, if it was asked in vain.
 	Problem string
+	Denied  bool // by IAM
 }

@@ -21,6 +21,7 @@ type Tree struct {
 	byName    map[string][]*Resource
 	nested    map[*Resource]*Stack
 	order     *order
+	provider  map[*Resource]bool
 }
 
 // NewTree indexes the stacks, which come parents first.
@@ -90,7 +91,9 @@ func (t *Tree) Unread() []*Resource {
 // with this id, or nil. A custom resource that returns the id does not count, because
 // it may only have looked the id up, and so proves nothing about a deletion.
 func (t *Tree) Member(id string) *Resource {
-	return t.find([]string{id}, func(r *Resource) bool { return r.Is("AWS::EC2::") && !r.Is("AWS::EC2::VPCDHCP") })
+	return t.find([]string{id}, func(r *Resource) bool {
+		return strings.HasPrefix(r.Type, "AWS::EC2::") && !r.Is("AWS::EC2::VPCDHCPOptionsAssociation") // which has its VPC's id
+	})
 }
 
 // Listing returns the resource whose physical id is this EC2 id, a custom resource included, or nil.
@@ -114,12 +117,17 @@ func (t *Tree) find(names []string, accept func(*Resource) bool) *Resource {
 	if t == nil {
 		return nil
 	}
+	var deleted *Resource // whose name another resource may have taken over
 	for _, name := range names {
-		if i := slices.IndexFunc(t.byName[name], accept); i >= 0 {
-			return t.byName[name][i]
+		for _, r := range t.byName[name] {
+			if accept(r) && !r.Deleted() {
+				return r
+			} else if accept(r) && deleted == nil {
+				deleted = r
+			}
 		}
 	}
-	return nil
+	return deleted
 }
 
 // Sweeper reports whether r is one of enisweep's own resources.

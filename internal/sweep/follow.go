@@ -19,6 +19,7 @@ type Follower struct {
 	OnRetry func(error)
 	// Status is the stack's, as far as the events have told.
 	Status stack.Status
+	Reason string // for that status
 
 	newest string // the id of the last event that was seen
 }
@@ -47,7 +48,7 @@ func (f *Follower) poll(ctx context.Context) error {
 		switch {
 		case e.ID == seen:
 		case e.OfStack:
-			f.Status = stack.Status(e.Resource.Status)
+			f.Status, f.Reason = stack.Status(e.Resource.Status), e.Resource.StatusReason
 		case seen != "":
 			f.OnEvent(e.Resource)
 		}

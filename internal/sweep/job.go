@@ -9,6 +9,7 @@ import (
 	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/text"
 )
 
 // Job is a sweep to run. With Request.DryRun it only plans.
@@ -21,10 +22,8 @@ type Job struct {
 	Resource string
 	// Forecast plans as if a healthy stack were being deleted. It implies DryRun.
 	Forecast bool
-	// Unnamed says that a glob chose the stack, so no person vouches that a retry which is under way retains nothing.
-	Unnamed bool
-	// FindSweepers reads as much of a healthy stack as stack.Tree.WithSweeper needs.
-	FindSweepers bool
+	// DescribeNested reads the tags, parameters and outputs of nested stacks, which stack.Tree's KeptStack and WithSweeper need.
+	DescribeNested bool
 	// Awaited says that CloudFormation sent the request and is waiting for the answer. So the
 	// stack exists, and a status that shows no operation is out of date.
 	Awaited bool
@@ -56,8 +55,14 @@ var ErrNoStack = observe.ErrNoStack
 type HealthyError struct {
 	Name   string
 	Status stack.Status
+	// Reason is CloudFormation's for that status. Only this says why it has cancelled a deletion.
+	Reason string
 }
 
 func (e *HealthyError) Error() string {
-	return fmt.Sprintf("stack %s is %s; only a stack that is being deleted, or has failed to delete or to roll back its creation, can be swept", e.Name, e.Status)
+	status := string(e.Status)
+	if e.Reason != "" {
+		status += " (" + text.Clip(e.Reason, 300) + ")"
+	}
+	return fmt.Sprintf("stack %s is %s; only a stack that is being deleted, or has failed to delete or to roll back its creation, can be swept", e.Name, status)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/maphash"
 	"log/slog"
+	"slices"
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/decide"
@@ -15,7 +16,8 @@ import (
 type verdictLog struct {
 	log *slog.Logger
 	// logged holds the hash of each blocker's latest entry. A VPC can have 150,000 blockers, and the entries would take 40 MB.
-	logged map[uint64]bool
+	logged  map[uint64]bool
+	denials []string // that have been logged
 }
 
 var entrySeed = maphash.MakeSeed()
@@ -59,6 +61,16 @@ func (v *verdictLog) action(r report.Action) {
 		level = slog.LevelWarn
 	}
 	v.log.Log(context.Background(), level, "action", "id", r.ID, "action", r.Action, "result", r.Result, "detail", r.Detail)
+}
+
+// denied logs each denial once. The result has only those that still hold at the end.
+func (v *verdictLog) denied(problems []problem) {
+	for _, p := range problems {
+		if p.denied && !slices.Contains(v.denials, p.text) {
+			v.denials = append(v.denials, p.text)
+			v.log.Warn("a read was denied", "error", p.text)
+		}
+	}
 }
 
 func (v *verdictLog) retry(fault error) {

@@ -63,6 +63,7 @@ func Run(ctx context.Context, aws *cloud.Clients, log *slog.Logger, job Job) Res
 		l.mem.Timers, wants = decision.Timers, decision.Wants
 		last := l.state(snap, decision)
 		last.wouldRemove = l.noteWhatAWatchWouldRemove(last)
+		l.log.denied(last.problems())
 		if l.log.changes(decision.Findings, last.explainer()) {
 			l.pause = minPause
 		}
@@ -97,7 +98,7 @@ func Run(ctx context.Context, aws *cloud.Clients, log *slog.Logger, job Job) Res
 
 func (l *loop) noteWhatAWatchWouldRemove(s state) []report.Blocker {
 	for _, f := range s.decision.Findings {
-		if l.job.Watches && f.Refusal != nil && f.Refusal.Condition == decide.NotDryRun && !l.noted[f.ID] {
+		if l.job.Watches && f.Refusal != nil && f.Refusal.Condition == decide.NotDryRun && !f.WaitsForOwner() && !l.noted[f.ID] {
 			l.noted[f.ID], l.wouldRemove = true, append(l.wouldRemove, s.explainer().Blocker(f))
 		}
 	}

@@ -37,7 +37,7 @@ type observer struct {
 	// fault is the first call of this pass that failed.
 	fault                      error
 	stackAsked, inventoryAsked time.Time
-	everythingAsked            time.Time
+	everythingAsked, vpcsAsked time.Time
 	// These are the ids that the last listing of everything covered, and those of them that were at orphans depth.
 	scopeListed, listedAsOrphans []string
 	tooManyENIs                  bool
@@ -170,7 +170,9 @@ func (o *observer) readNetwork(ctx context.Context, wants decide.Wants) {
 		o.scopeListed, o.listedAsOrphans = ids, o.targetsAt(decide.Orphans)
 	}
 	if o.snap.ScopeRead {
+		o.finder.ListFunctionsAfter(wants.OwnersAfter)
 		o.lookUpOwners(ctx, everything)
+		o.readVPCTags(ctx, everything)
 	}
 }
 
@@ -211,16 +213,16 @@ func (o *observer) eniScope(ids []string) []string {
 
 func (o *observer) lookUpOwners(ctx context.Context, everything bool) {
 	o.snap.Owners = o.finder.Owners(ctx, o.snap.ENIs, everything)
-	var names []string
+	var clusters []network.Cluster
 	for _, g := range o.snap.SecurityGroups {
 		if owners.CreatorOf(g).OfCluster {
-			names = append(names, g.Tags.Cluster())
+			clusters = append(clusters, g.Cluster())
 		}
 	}
 	for _, tg := range o.snap.TargetGroups {
-		names = append(names, tg.Tags.Controller())
+		clusters = append(clusters, tg.Cluster())
 	}
-	o.snap.Clusters = o.finder.Clusters(ctx, names, everything)
+	o.snap.Clusters = o.finder.Clusters(ctx, clusters, everything)
 }
 
 // dropRemoved leaves out what the sweeper has removed, and a listing that lags behind still shows.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/props"
@@ -42,7 +43,8 @@ func Orphans(ctx context.Context, aws *cloud.Clients, deadline time.Time) Result
 		if b.Code == report.OwnerPending {
 			unanswered++
 		}
-		orphan := b.Code == report.DeleteOrphanENI || b.Code == report.AwaitingRelease && b.Owner.State == owners.Gone.String()
+		orphan := b.Kind == network.KindENI && b.Owner.State == owners.Gone.String() &&
+			slices.Contains([]report.Code{report.DeleteOrphanENI, report.AwaitingRelease, report.HasElasticIP}, b.Code)
 		return !orphan
 	})
 	if unanswered > 0 {

@@ -26,6 +26,8 @@ type Result struct {
 	Err error
 	// Denied says that IAM is the cause of at least one of Errors.
 	Denied bool
+	// InRetry says that a target may be retained by the second attempt at its stack's deletion that is under way.
+	InRetry bool
 	// InTheWay counts the blockers that stop the deletion, those left out of the report included.
 	InTheWay int
 	// Blocking holds the ids of the blockers that a person should be told of, sorted.
@@ -105,6 +107,7 @@ func (s state) result(outcome decide.Outcome) Result {
 	}
 	for _, t := range targets {
 		r.Targets = append(r.Targets, s.explainer().Target(t))
+		r.InRetry = r.InRetry || t.Basis == decide.InRetry
 	}
 	switch {
 	case outcome.ReadFailed:
@@ -164,20 +167,9 @@ func (s state) addBlockers(r *Result) {
 }
 
 func (s state) addErrors(r *Result) {
-	add := func(problem string, denied bool) {
-		if problem != "" && !slices.Contains(r.Errors, problem) && len(r.Errors) < maxErrors {
-			r.Errors, r.Denied = append(r.Errors, problem), r.Denied || denied
-		}
-	}
-	for _, e := range s.snap.ReadErrors {
-		// With nothing in the way the stack need not be read, so only a refusal is worth an alarm.
-		if e.Of != decide.OfStack || e.Refused || len(s.decision.Findings) > 0 {
-			add(e.Problem, e.Denied)
-		}
-	}
-	for _, f := range s.decision.Findings {
-		if f.Owner != nil && !f.Owner.DeniedAsExpected() {
-			add(f.Owner.Problem, f.Owner.Denied)
+	for _, p := range s.problems() {
+		if len(r.Errors) < maxErrors {
+			r.Errors, r.Denied = append(r.Errors, p.text), r.Denied || p.denied
 		}
 	}
 	slices.Sort(r.Errors)

@@ -81,13 +81,8 @@ func (s *scopeReader) read(ctx context.Context, statuses bool) (targetScope, err
 	if err != nil {
 		return targetScope{}, err
 	}
-	if s.job.FindSweepers && tree != nil && own.Status.Healthy() {
+	if s.job.DescribeNested && tree != nil {
 		if err := s.stacks.DescribeNested(ctx, tree); err != nil {
-			return targetScope{}, err
-		}
-	}
-	if s.job.Unnamed {
-		if own.Retried, err = s.stacks.Retried(ctx, own); err != nil {
 			return targetScope{}, err
 		}
 	}
@@ -120,7 +115,7 @@ func (s *scopeReader) readStack(ctx context.Context, statuses bool) (*stack.Tree
 	case job.Forecast && own.Status.Healthy(), job.ByPerson && own.Status.DeleteFailed():
 		tree.AssumedDeleted = own
 	case job.ByPerson && own.Status.Healthy():
-		return nil, nil, &HealthyError{own.Name, own.Status}
+		return nil, nil, &HealthyError{own.Name, own.Status, own.Reason}
 	case job.Awaited && !s.succeeded && noOperation && tree.Read.Sub(job.Started) < staleStatusFor:
 		return nil, nil, errStaleStatus
 	}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/text"
 )
 
 // Watch sweeps beside CloudFormation until the stack comes to rest. If CloudFormation has then given
@@ -24,6 +26,8 @@ func Watch(ctx context.Context, aws *cloud.Clients, log *slog.Logger, job Job) R
 		return r
 	case len(r.unexplained) > 0:
 		r = explainFailure(ctx, aws, job, r)
+	case wasCancelled(r.Tree):
+		r.Status, r.Message = report.Skipped, "CloudFormation has cancelled the deletion: "+text.Clip(r.Tree.Root().Reason, 300)
 	case !r.Tree.Root().Status.Removing():
 		r.Status, r.Message = report.Clear, ""
 	}
@@ -39,6 +43,11 @@ func Watch(ctx context.Context, aws *cloud.Clients, log *slog.Logger, job Job) R
 		r.Status = report.Planned
 	}
 	return r
+}
+
+// wasCancelled goes by the reason, since the status is the one from before the deletion and no error code says so.
+func wasCancelled(tree *stack.Tree) bool {
+	return !tree.Running() && strings.Contains(tree.Root().Reason, "Export ")
 }
 
 // givenUpOn returns the targets of a watch that a failed deletion has left, or that an update's cleanup tried to delete.

@@ -88,9 +88,6 @@ func (s *scopeReader) readWatched(ctx context.Context) (targetScope, error) {
 		if err := s.stacks.DescribeNested(ctx, tree); err != nil {
 			return targetScope{}, err
 		}
-		if root.Retried, err = s.stacks.Retried(ctx, root); err != nil {
-			return targetScope{}, err
-		}
 	}
 	targets := decide.Scope(s.job.Request, tree, nil)
 	for _, t := range targets {

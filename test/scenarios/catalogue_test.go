@@ -6,8 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	awsnetwork "github.com/enisweep/enisweep/internal/network"
 	yaml "go.yaml.in/yaml/v3"
+
+	awsnetwork "github.com/enisweep/enisweep/internal/network"
 
 	"github.com/enisweep/enisweep/internal/awssim"
 	"github.com/enisweep/enisweep/internal/awssim/build"
@@ -117,8 +118,7 @@ func TestEveryRowDeletedByTheStackWithItsENILeft(t *testing.T) {
 			s.node.Delete()
 		}
 		if len(x.kind.Resources) > 0 && owner.Kind == awssim.Generic && x.kind.Lookup == nil {
-			// The suffix keeps the simulator from taking it for one of its own kinds.
-			resourceType = x.kind.Resources[0] + "Example"
+			resourceType = x.kind.Resources[0]
 		}
 		workload := typed(resourceType, owner, leaks)
 		if x.kind.Lookup != nil && owner.Kind != awssim.Generic {

@@ -123,7 +123,7 @@ func TestOrphansDepth(t *testing.T) {
 	scenarios(t, map[string]func(*scene){
 		"takes orphans, and reports and leaves the rest": func(s *scene) {
 			s.ownGroup(nil)
-			orphan, spare, glue := s.orphan(), s.spare(awssim.ENI{}), s.leak(spec{Kind: awssim.Glue})[0]
+			orphan, spare, glue := s.provenOrphan(), s.spare(awssim.ENI{}), s.leak(spec{Kind: awssim.Glue})[0]
 			live := s.add(spec{Kind: awssim.RDS}).ENIs()[0]
 			remove(s)
 			s.depth(s.group, "orphans")
@@ -205,9 +205,16 @@ func TestAssumeDeleted(t *testing.T) {
 			deploy(s)
 			dead := s.ending(spec{Kind: awssim.ClassicLB, Cluster: "old", Groups: ownGroups}, life{}).Groups[0]
 			s.ending(spec{Kind: awssim.ClassicLB, Cluster: "prod", Groups: ownGroups}, life{})
-			s.add(spec{Kind: awssim.EKS, Name: "prod", Groups: ownGroups})
+			s.Add(spec{Kind: awssim.EKS, Name: "prod", VPC: s.vpc}) // with no ENI, so that the VPC is out of use
 			s.deletes()
 			s.wrote(deleteGroup, dead)
+		},
+		"takes no group while the VPC is in use": func(s *scene) {
+			deploy(s)
+			dead := s.ending(spec{Kind: awssim.ClassicLB, Cluster: "old", Groups: ownGroups}, life{}).Groups[0]
+			s.add(spec{Kind: awssim.Instance, Groups: ownGroups})
+			s.deletes()
+			s.remain(dead)
 		},
 		"revokes a rule only if it names such a group": func(s *scene) {
 			deploy(s)

@@ -169,7 +169,7 @@ func TestLoadBalancerLingers(t *testing.T) {
 
 		s.deletes()
 		s.wrote(deleteENI, free, public)
-		s.wroteAfter(deleteENI, free, 0, 5*second)
+		s.wroteAfter(deleteENI, free, 15*second, 20*second)
 		s.between("from the last ENI to the gateway's detachment", s.reached("Attachment", "DELETE_COMPLETE").Sub(s.when(deleteENI, public)), 0, 15*second)
 	})
 }

@@ -60,7 +60,7 @@ func (s *scene) run(c awsCommand) bool {
 // blocker is commands that the simulator can run, running them must let a retry delete the stack.
 func (s *scene) followFixes() {
 	// A story that tampers with calls, or with the stack, has a cause of failure that no blocker's fix is meant to cure.
-	if s.t.Failed() || s.app == nil || s.variant || s.Tampered() || s.settings.NoSweepers {
+	if s.t.Failed() || s.app == nil || s.variant || s.Tampered() || s.failsAnyway || s.settings.NoSweepers {
 		return
 	}
 	// One fix can uncover the next blocker, as a function's deletion leaves its ENI to be released.
@@ -81,7 +81,8 @@ func (s *scene) followFixes() {
 			}
 		}
 		time.Sleep(10 * minute)
-		if s.app.Delete() == "DELETE_COMPLETE" {
+		s.startRetry()
+		if s.app.Wait() == "DELETE_COMPLETE" {
 			fixed.Add(1)
 			return
 		}
@@ -89,6 +90,15 @@ func (s *scene) followFixes() {
 			s.t.Errorf("after the fixes the stack still fails: %v", s.report().Blockers)
 		}
 	}
+}
+
+// startRetry deletes the stack again with the command that the latest FAILED answer ends with.
+func (s *scene) startRetry() {
+	s.t.Helper()
+	commands := commandsOf(s.answer().Reason)
+	retry := commands[len(commands)-1]
+	equal(s, "the reason's last command", retry.name+" "+retry.options["stack-name"][0], "cloudformation delete-stack "+s.app.Name)
+	s.must(s.app.StartDelete(awssim.DeleteOptions{Token: retry.options["client-request-token"][0]}))
 }
 
 // fixed counts the stories whose stack was deleted by following its fixes.

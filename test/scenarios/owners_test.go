@@ -1,7 +1,8 @@
 package scenarios
 
 import (
-	"maps"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,7 +10,8 @@ import (
 	"github.com/enisweep/enisweep/internal/awssim/build"
 )
 
-var original = map[string]lookUp{
+// askable holds each kind of owner that has an API to ask, with the action that asks it.
+var askable = map[string]lookUp{
 	"Lambda":                {awssim.Lambda, "lambda:ListFunctions"},
 	"instance":              {awssim.Instance, "ec2:DescribeInstances"},
 	"FSx":                   {awssim.FSx, "fsx:DescribeFileSystems"},
@@ -27,31 +29,20 @@ var original = map[string]lookUp{
 	"ElastiCache":           {awssim.ElastiCache, "elasticache:DescribeCacheClusters"},
 	"OpenSearch":            {awssim.OpenSearch, "es:DescribeDomain"},
 	"transit gateway":       {awssim.TransitGateway, "ec2:DescribeTransitGatewayVpcAttachments"},
+	"ECS task":              {awssim.ECSTask, "ecs:ListClusters"},
+	"event source mapping":  {awssim.EventSourceMapping, "lambda:ListEventSourceMappings"},
+	"MSK":                   {awssim.MSK, "kafka:DescribeClusterV2"},
+	"Amazon MQ":             {awssim.MQ, "mq:DescribeBroker"},
+	"DMS":                   {awssim.DMS, "dms:DescribeReplicationInstances"},
+	"Firehose":              {awssim.Firehose, "firehose:DescribeDeliveryStream"},
+	"Resolver endpoint":     {awssim.Resolver, "route53resolver:GetResolverEndpoint"},
+	"VPC link":              {awssim.VPCLink, "apigateway:GET"},
+	"directory":             {awssim.Directory, "ds:DescribeDirectories"},
+	"RDS proxy":             {awssim.RDSProxy, "rds:DescribeDBProxies"},
+	"notebook instance":     {awssim.Notebook, "sagemaker:ListNotebookInstances"},
+	"Client VPN":            {awssim.ClientVPN, "ec2:DescribeClientVpnTargetNetworks"},
+	"Instance Connect":      {awssim.InstanceConnect, "ec2:DescribeInstanceConnectEndpoints"},
 }
-
-// newer holds those whose actions a role from the first release lacks.
-var newer = map[string]lookUp{
-	"ECS task":             {awssim.ECSTask, "ecs:ListClusters"},
-	"event source mapping": {awssim.EventSourceMapping, "lambda:ListEventSourceMappings"},
-	"MSK":                  {awssim.MSK, "kafka:DescribeClusterV2"},
-	"Amazon MQ":            {awssim.MQ, "mq:DescribeBroker"},
-	"DMS":                  {awssim.DMS, "dms:DescribeReplicationInstances"},
-	"Firehose":             {awssim.Firehose, "firehose:DescribeDeliveryStream"},
-	"Resolver endpoint":    {awssim.Resolver, "route53resolver:GetResolverEndpoint"},
-	"VPC link":             {awssim.VPCLink, "apigateway:GET"},
-	"directory":            {awssim.Directory, "ds:DescribeDirectories"},
-	"RDS proxy":            {awssim.RDSProxy, "rds:DescribeDBProxies"},
-	"notebook instance":    {awssim.Notebook, "sagemaker:ListNotebookInstances"},
-	"Client VPN":           {awssim.ClientVPN, "ec2:DescribeClientVpnTargetNetworks"},
-	"Instance Connect":     {awssim.InstanceConnect, "ec2:DescribeInstanceConnectEndpoints"},
-}
-
-// askable holds each kind of owner that has an API to ask, with the action that asks it.
-var askable = func() map[string]lookUp {
-	all := maps.Clone(original)
-	maps.Copy(all, newer)
-	return all
-}()
 
 type lookUp struct {
 	kind   awssim.Kind
@@ -103,18 +94,24 @@ func TestOwnerGone(t *testing.T) {
 		s.sweepingOwners(nil)
 		leaked := s.leak(l.owner())[0]
 		s.deletes()
-		s.wroteAfter(deleteENI, leaked, 0, 4*second) // absence from a listing counts once another, 2 s later, agrees
+		// Only these APIs go on showing an owner that has ended. Any other could be one that is just being created.
+		if slices.Contains([]awssim.Kind{awssim.Instance, awssim.NAT, awssim.TransitGateway, awssim.InstanceConnect, awssim.ECSTask}, l.kind) {
+			s.wroteAfter(deleteENI, leaked, 0, second)
+		} else {
+			s.wroteAfter(deleteENI, leaked, 15*second, 20*second)
+		}
 	})
 }
 
 // A look-up that fails never means that the owner is gone, although here it is.
 func TestOwnerCannotBeAsked(t *testing.T) {
-	forEach(t, original, func(s *scene, l lookUp) {
+	forEach(t, askable, func(s *scene, l lookUp) {
 		s.ownNetwork(nil)
 		leaked := s.leak(l.owner())[0]
 		s.Inject(l.action, awssim.Deny, -1)
 		s.fails(leaked, l.action)
 		s.remain(leaked)
+		s.mentions("the errors", strings.Join(s.report().Errors, "; "), l.action+" is denied")
 		if l.kind == awssim.FSx {
 			s.reads("look-up-denied")
 		}
@@ -175,7 +172,7 @@ func TestFunctionAmongMany(t *testing.T) {
 		s.fails("zebra")
 		s.wroteNothing()
 
-		s.must(s.app.StartDelete(awssim.DeleteOptions{}))
+		s.startRetry()
 		time.Sleep(5 * second)
 		user.Delete()
 		equal(s, "the stack", s.app.Wait(), "DELETE_COMPLETE")

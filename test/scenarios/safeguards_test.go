@@ -51,7 +51,7 @@ func TestNothingIsDeletedOnDoubtfulEvidence(t *testing.T) {
 			s.ownGroup(nil)
 			s.spare(awssim.ENI{Description: "ES logs", RequesterManaged: true})
 			s.during(deleteENI, awssim.ServerError, minute)
-			s.After(30*second, func() { s.Add(spec{Kind: awssim.OpenSearch, Name: "logs", Subnets: []string{s.subnet}}) })
+			s.After(30*second, func() { s.add(spec{Kind: awssim.OpenSearch, Name: "logs"}) })
 			s.fails("OpenSearch domain logs")
 		},
 		"a database whose groups are being changed": func(s *scene) {

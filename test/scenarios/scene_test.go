@@ -50,6 +50,8 @@ type scene struct {
 	outlastsRetries string
 	// A story says so if it expects the policy to refuse a call, or a write to an orphan that blocks no deletion.
 	expectsDenial, expectsTidying bool
+	// failsAnyway says that the stack has a cause of failure that no blocker's fix is meant to cure.
+	failsAnyway bool
 }
 
 // scenario runs a story with the simulator's default settings.
@@ -280,6 +282,9 @@ func (s *scene) leak(o spec) []string {
 
 // orphan returns an ENI that a deleted function left.
 func (s *scene) orphan() string { return s.leak(spec{Kind: awssim.Lambda})[0] }
+
+// provenOrphan returns an ENI that a terminated node left. EC2 still shows the node, so nothing need be waited for.
+func (s *scene) provenOrphan() string { return s.leak(spec{Kind: awssim.Instance, CNI: 1})[0] }
 
 // spare makes an ENI that no service owns.
 func (s *scene) spare(e awssim.ENI) string {

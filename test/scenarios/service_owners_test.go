@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -192,8 +191,8 @@ func (s *scene) omits(parts ...string) {
 	}
 }
 
-func TestNewerLookUpThatFails(t *testing.T) {
-	forEach(t, newer, func(s *scene, l lookUp) {
+func TestALookUpThatFails(t *testing.T) {
+	forEach(t, askable, func(s *scene, l lookUp) {
 		s.ownNetwork(nil)
 		leaked := s.leak(l.owner())[0]
 		s.Inject(l.action, awssim.ServerError, -1)
@@ -202,42 +201,11 @@ func TestNewerLookUpThatFails(t *testing.T) {
 	})
 }
 
-// A role from the first release lacks these look-ups, and the listings of peering connections and carrier gateways.
-func TestRoleOfTheFirstRelease(t *testing.T) {
-	withOldRole := func(story func(*scene, lookUp)) func(*testing.T) {
-		return eachRow(newer, func(s *scene, l lookUp) {
-			for _, action := range []string{l.action, "ec2:DescribeCarrierGateways", "ec2:DescribeVpcPeeringConnections"} {
-				s.Inject(action, awssim.Deny, -1)
-			}
-			story(s, l)
-			equal(s, "errors in the report", fmt.Sprint(s.report().Errors), "[]")
-		})
-	}
-	runCases(t, map[string]func(*testing.T){
-		"a live owner is named, with the call": withOldRole(func(s *scene, l lookUp) {
-			s.ownNetwork(nil)
-			s.fails(lastENI(s.add(l.owner())), l.action+" is denied", "Fix: ")
-			s.wroteNothing()
-		}),
-		"an owner that is being deleted is waited for": withOldRole(func(s *scene, l lookUp) {
-			s.ownNetwork(nil)
-			s.ending(l.owner(), life{Deleting: 19 * minute})
-			s.deletes()
-		}),
-		"what the stack's own owner leaves is deleted": withOldRole(func(s *scene, l lookUp) {
-			s.ownNetwork(build.Stack{"Workload": build.Workload(l.kind, "Subnet", "Group").Lives(leaks)})
-			s.AddGuardDuty(s.subnet)
-			s.deletes()
-		}),
-	})
-}
-
-func TestTerraformClearsWhatNewerOwnersLeak(t *testing.T) {
-	forEach(t, newer, func(s *scene, l lookUp) {
-		s.group = s.otherGroup("web")
-		s.Name(s.group)
+func TestTerraformClearsWhatEachOwnerLeaks(t *testing.T) {
+	forEach(t, askable, func(s *scene, l lookUp) {
+		s.Name(s.subnet)
 		leaked := s.leak(l.owner())
-		s.call(object{"SecurityGroupIds": s.group, "tf": object{"action": "delete"}}, report.Clear)
+		s.call(object{"SubnetIds": s.subnet, "tf": object{"action": "delete"}}, report.Clear)
 		s.wrote(deleteENI, leaked...)
 	})
 }
@@ -247,8 +215,10 @@ func TestALookUpCostsNothingWithoutItsOwner(t *testing.T) {
 		s.ownNetwork(nil)
 		s.orphan()
 		s.deletes()
-		for _, l := range newer {
-			s.never(l.action)
+		for _, l := range askable {
+			if !strings.HasPrefix(l.action, "ec2:") && l.kind != awssim.Lambda {
+				s.never(l.action)
+			}
 		}
 	})
 }

@@ -147,7 +147,10 @@ func TestPassingFaults(t *testing.T) {
 		"S3 hangs":                     {putAnswer, awssim.Hang, 2, 20 * second},
 	}, func(s *scene, r row) {
 		s.ownGroup(nil)
-		orphan := s.orphan()
+		orphan := s.provenOrphan()
+		if r.action == "lambda:ListFunctions" {
+			orphan = s.orphan()
+		}
 		s.Inject(r.action, r.fault, r.calls)
 		s.deletes()
 		s.gone(orphan)

@@ -101,7 +101,7 @@ func TestWatchHoldsBack(t *testing.T) {
 	scenarios(t, map[string]func(*scene){
 		"until CloudFormation reaches the target, except for orphans": func(s *scene) {
 			s.watching(nil, second)
-			idle, orphan := s.otherGroup("idle"), s.orphan()
+			idle, orphan := s.otherGroup("idle"), s.provenOrphan()
 			s.ending(spec{Kind: awssim.RDS}, life{Deleting: 5 * minute})
 			began := time.Now()
 			s.endsAs("DELETE_COMPLETE")

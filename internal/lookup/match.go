@@ -1,0 +1,68 @@
+package lookup
+
+import (
+	"slices"
+
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/owners"
+)
+
+// This file decides whether something that a service has described is the owner of an ENI.
+
+// location is where a service says that something is. What its API does not give is empty.
+type location struct {
+	vpc             string
+	subnets, groups []string
+	// changing says that an update is under way, so that its ENIs may still be where it was before.
+	changing bool
+}
+
+// covers reports whether something there could have the ENI. An attached ENI is somebody's, and
+// a person may have given it a further security group, so for that one group in common is enough.
+func (l location) covers(e *network.ENI) bool {
+	inSubnet := e.Subnet == "" || len(l.subnets) == 0 || slices.Contains(l.subnets, e.Subnet)
+	hasOtherGroup := slices.ContainsFunc(e.Groups, func(id string) bool { return !slices.Contains(l.groups, id) })
+	inGroups := len(l.groups) == 0 || !hasOtherGroup || !e.Available() && sharesGroup(e, l.groups)
+	return !elsewhere(e, l.vpc) && inSubnet && inGroups
+}
+
+// foundByName is found for a service whose names can be used again. If what has the name
+// now does not cover the ENI, the ENI is a predecessor's.
+func foundByName(e *network.ENI, o *owners.Owner, u owners.User, l location) (result, error) {
+	switch {
+	case l.covers(e):
+		return found(o, u)
+	case l.changing && !elsewhere(e, l.vpc):
+		u.Doubtful = true
+		return found(o, u)
+	}
+	return namesake, nil
+}
+
+// fromMatches reads a listing in which owners are matched by more than an id. A
+// near match may be an owner in the middle of a change, so it proves nothing.
+func fromMatches(o *owners.Owner, nearMatch bool) result {
+	switch {
+	case len(o.Users) > 0:
+		return exists
+	case nearMatch:
+		return inconclusive
+	}
+	return unlisted
+}
+
+// fromPlacement is fromMatches where only the subnet and the security groups tie an owner to the ENI. An ENI that is
+// attached is in use, so a single match is its owner. One that is not may have been left by another that was placed alike.
+func fromPlacement(e *network.ENI, o *owners.Owner, nearMatch bool) result {
+	for i := range o.Users {
+		o.Users[i].Doubtful = e.Available() || len(o.Users) > 1
+	}
+	return fromMatches(o, nearMatch)
+}
+
+// elsewhere reports whether something is known to be in another VPC than the ENI.
+func elsewhere(e *network.ENI, vpc string) bool { return e.VPC != "" && vpc != "" && vpc != e.VPC }
+
+func sharesGroup(e *network.ENI, groups []string) bool {
+	return slices.ContainsFunc(groups, func(id string) bool { return slices.Contains(e.Groups, id) })
+}
