@@ -277,10 +277,10 @@ func (o *Owner) connect() {
 		for i := range count + s.Spares + s.CNI {
 			e := o.shape(subnet)
 			e.Primary = e.Primary && i == 0
-			switch {
-			case i >= count+s.Spares:
+			if i >= count && s.CNI > 0 { // the VPC CNI makes a node's spares too
 				o.cni(&e)
-			case i >= count:
+			}
+			if i >= count && i < count+s.Spares {
 				e.Attach, e.AttachOwner, e.Instance, e.Status, e.PublicIP = "", "", "", Available, false
 			}
 			if n == 0 && i == choose(s.CNI > 0, count+s.Spares, 0) {

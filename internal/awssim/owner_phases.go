@@ -100,8 +100,11 @@ func (o *Owner) BeginMove(subnets, groups []string, takes time.Duration) {
 
 // disclosed reports whether this account's APIs know of the owner, or would if it were not gone.
 func (o *Owner) disclosed() bool {
-	return !o.spec.OfOtherAccount && time.Since(o.born) >= o.spec.APILag
+	return !o.spec.OfOtherAccount && !time.Now().Before(o.DisclosedAt())
 }
+
+// DisclosedAt returns when the owner's API first shows it.
+func (o *Owner) DisclosedAt() time.Time { return o.born.Add(o.spec.APILag) }
 
 // listed reports whether the owner's API shows it.
 func (o *Owner) listed() bool { return o.state != Gone && o.disclosed() }

@@ -84,7 +84,7 @@ func (s *session) showFailures(out *screen, members []member) {
 
 // counts puts the verdicts in a few words.
 func counts(r sweep.Result) string {
-	var blocked, waiting, after int
+	var blocked, waiting, after, later int
 	for _, b := range r.Blockers {
 		switch {
 		case b.Verdict == report.Block:
@@ -93,13 +93,18 @@ func counts(r sweep.Result) string {
 			after++
 		case b.Verdict == report.Wait:
 			waiting++
+		case awaitsDeletion(r, b):
+			later++
 		}
 	}
 	var parts []string
 	for _, part := range []struct {
 		n    int
 		what string
-	}{{blocked, "blocked"}, {after, "sweepable after that"}, {len(removable(r)), "sweepable"}, {waiting, "to wait for"}} {
+	}{
+		{blocked, "blocked"}, {after, "sweepable after that"}, {len(removable(r)), "sweepable"}, {waiting, "to wait for"},
+		{later, "sweepable while the stack is being deleted"},
+	} {
 		if part.n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.what))
 		}

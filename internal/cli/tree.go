@@ -32,14 +32,19 @@ func narrowFirst(a, b string) int {
 // needsConsent reports whether a write is more than the removal of an ENI whose
 // owner is gone. A person is agreeing to each of those, so none is left out.
 func needsConsent(b report.Blocker) bool {
-	return b.Verdict.Writes() && (b.Kind != network.KindENI || b.Owner.State != owners.Gone.String())
+	return b.Verdict.Writes() && (b.Kind != network.KindENI || b.Owner.State != owners.Gone.String() || b.Code == report.DeleteOrphanWithAddress)
+}
+
+// awaitsDeletion reports whether a sweep has left the blocker only because the stack's deletion has not reached what it blocks.
+func awaitsDeletion(r sweep.Result, b report.Blocker) bool {
+	return b.Verdict == report.Leave && decide.IsWrite(b.Code) && slices.Contains(r.Blocking, b.ID)
 }
 
 // shown leaves out what CloudFormation will delete by itself.
 func (s *session) shown(r sweep.Result) []report.Blocker {
 	doubtful := slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Depth == decide.Orphans.String() })
 	return slices.DeleteFunc(slices.Clone(r.Blockers), func(b report.Blocker) bool {
-		return b.Verdict == report.Leave && b.Code != report.MayBlock && r.Stack != nil && !doubtful && !s.all
+		return b.Verdict == report.Leave && b.Code != report.MayBlock && !awaitsDeletion(r, b) && r.Stack != nil && !doubtful && !s.all
 	})
 }
 

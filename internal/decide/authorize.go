@@ -139,6 +139,12 @@ var writes = map[report.Code]struct {
 	retryDeletion: {[]Op{DeleteStack}, []Condition{RetryAsked, NoKeepTag, NamedOrHarmless, NothingElseBlocks, AllRead}},
 }
 
+// IsWrite reports whether the code is the reason for a write.
+func IsWrite(code report.Code) bool {
+	_, listed := writes[code]
+	return listed
+}
+
 func and(common []Condition, more ...Condition) []Condition {
 	return slices.Sorted(slices.Values(slices.Concat(common, more)))
 }

@@ -131,7 +131,11 @@ func TestEachOwnerInEachPhase(t *testing.T) {
 	}
 	for _, kind := range lookedUp {
 		for _, phase := range append(kind.Phases(), awssim.Running) {
-			add(external{Sort: live, owner: owner{Kind: kind, Phase: phase, Spares: 1}})
+			o := owner{Kind: kind, Phase: phase, Spares: 1}
+			if kind == awssim.Instance { // only the ENIs of the VPC CNI name their instance
+				o.CNI = 1
+			}
+			add(external{Sort: live, owner: o})
 		}
 		add(external{Sort: starting, owner: owner{Kind: kind}, After: 10 * time.Second, Lag: 10 * time.Second, Unattached: 30 * time.Second})
 	}

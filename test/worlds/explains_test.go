@@ -49,7 +49,8 @@ func (v *verdict) names(a answer, x awssim.Obstacle) {
 	}
 	for _, o := range x.Owners {
 		named := strings.Contains(a.Reason, o.Name) || strings.Contains(a.Reason, o.ID)
-		if ownedBy(x, lookedUp...) && !named && !justFailed {
+		justDisclosed := v.since(o.DisclosedAt(), a) < unseenFor
+		if ownedBy(x, lookedUp...) && !named && !justFailed && !justDisclosed {
 			v.breach(blockerNotNamed, "%v. %v", o, a)
 		}
 	}
@@ -137,8 +138,13 @@ func (v *verdict) publishes(a answer) {
 
 // logsDenials wants each read that was denied to a sweeper in the log, by its name.
 func (v *verdict) logsDenials() {
-	for _, s := range v.faults.strikes() {
-		if s.Trouble == denied && isRead(s.call) && !v.struck(killed, killedLate) && !strings.Contains(v.rig.Log(), s.call.Action) {
+	strikes := v.faults.strikes()
+	for _, s := range strikes {
+		// A pass that another fault keeps from ending is reported as a whole.
+		cutShort := v.struck(killed, killedLate) || slices.ContainsFunc(strikes, func(other strike) bool {
+			return other.call.Invocation == s.call.Invocation && other.at.After(s.at.Add(-unseenFor)) && recovery[other.Trouble] > 0
+		})
+		if s.Trouble == denied && isRead(s.call) && !cutShort && !strings.Contains(v.rig.Log(), s.call.Action) {
 			v.breach(denialNotLogged, "%s", s.call.Action)
 			return
 		}

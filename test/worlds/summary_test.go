@@ -1,6 +1,7 @@
 package worlds
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -36,7 +37,7 @@ func judgeAll(t *testing.T, n int, world func(i int) (name string, p plan)) *sum
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			for i := int(next.Add(1)) - 1; i < n && !s.failsFast(); i = int(next.Add(1)) - 1 {
 				name, p := world(i)
 				s.add(i, name, judge(t, p))
 			}
@@ -47,6 +48,13 @@ func judgeAll(t *testing.T, n int, world func(i int) (name string, p plan)) *sum
 		t.Error(s.failures())
 	}
 	return s
+}
+
+// failsFast reports whether a promise has been broken, and -failfast asks for no more worlds after that.
+func (s *summary) failsFast() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.broken) > 0 && flag.Lookup("test.failfast").Value.String() == "true"
 }
 
 func (s *summary) add(i int, name string, v *verdict) {
