@@ -49,7 +49,7 @@ func (s *suite) announce(chosen []scenario) {
 		s.print("  %-8s %s\n", one.name, one.about)
 	}
 	s.print(`
-All ten together create the bucket %[1]s, and 20 stacks whose names start with that. Those hold 3 VPCs
+All ten together create the bucket %[1]s, and 21 stacks whose names start with that. Those hold 3 VPCs
 at a time, 2 peering connections, 10 Lambda functions, their IAM roles and log groups, and an EventBridge rule. Security
 groups and ENIs are made in those VPCs only. Nothing is billed by the hour, and the whole should cost a few cents.
 

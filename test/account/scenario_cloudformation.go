@@ -21,7 +21,7 @@ import (
 // group, a subnet and a VPC are freed after 13 minutes. Another security group never is.
 func cloudFormationRetries(ctx context.Context, t *trial) error {
 	const freedAfter, patience = 13 * time.Minute, 20 * time.Minute
-	st, err := t.deploy(ctx, "retries", parameters{"SharedVpc": t.network.outputs["Vpc"], "SubnetCidr": sharedPrefix + ".128/25"})
+	st, err := t.deploy(ctx, "retries", parameters{"SharedVpc": t.network.outputs["Vpc"], "SubnetCidr": t.subnetCIDR()})
 	if err != nil {
 		return err
 	}

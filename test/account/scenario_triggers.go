@@ -84,13 +84,13 @@ func readTemplateInCleanup(ctx context.Context, t *trial, st stack) error {
 	return err
 }
 
-// nestedStack deletes a root stack whose nested stack has a sweeper, and a security group with an ENI of unknown origin.
+// nestedStack deletes a root stack whose nested stack has a sweeper, and a security group and a subnet with an ENI of unknown origin.
 func nestedStack(ctx context.Context, t *trial) error {
-	st, _, err := t.deploySwept(ctx, "nested", parameters{"Bucket": t.suite.name()})
+	st, _, err := t.deploySwept(ctx, "nested", parameters{"Bucket": t.suite.name(), "SubnetCidr": t.subnetCIDR()})
 	if err != nil {
 		return err
 	}
-	spare, err := t.leaveENI(ctx, eni{group: st.outputs["Group"]})
+	spare, err := t.leaveENI(ctx, eni{subnet: st.outputs["Subnet"], group: st.outputs["Group"]})
 	if err != nil {
 		return err
 	}
@@ -105,11 +105,11 @@ func watchedStack(ctx context.Context, t *trial) error {
 	if _, err := t.deployProvider(ctx, parameters{"Watch": "true", "WatchStackNames": t.stackName()}); err != nil {
 		return err
 	}
-	st, err := t.deploy(ctx, "one-group", parameters{"Vpc": t.network.outputs["Vpc"]})
+	st, err := t.deploy(ctx, "one-group", parameters{"Vpc": t.network.outputs["Vpc"], "SubnetCidr": t.subnetCIDR()})
 	if err != nil {
 		return err
 	}
-	spare, err := t.leaveENI(ctx, eni{group: st.outputs["Group"]})
+	spare, err := t.leaveENI(ctx, eni{subnet: st.outputs["Subnet"], group: st.outputs["Group"]})
 	if err != nil {
 		return err
 	}
@@ -147,22 +147,22 @@ func findEvent(ctx context.Context, t *trial, st stack) error {
 	return nil
 }
 
-// outsideAllowedVPC asks a function whose role is for another VPC to clear a security group. The other
+// outsideAllowedVPC asks a function whose role is for another VPC to clear a subnet. The other
 // scenarios show that the same policy allows the write in the VPC that it names.
 func outsideAllowedVPC(ctx context.Context, t *trial) error {
 	function, err := t.deployProvider(ctx, parameters{"AllowedVpcIds": "vpc-00000000000000000", "DirectApply": "true"})
 	if err != nil {
 		return err
 	}
-	group, err := t.leaveGroup(ctx, t.network.outputs["Vpc"])
+	st, err := t.deploy(ctx, "one-group", parameters{"Vpc": t.network.outputs["Vpc"], "SubnetCidr": t.subnetCIDR()})
 	if err != nil {
 		return err
 	}
-	spare, err := t.leaveENI(ctx, eni{group: group})
+	spare, err := t.leaveENI(ctx, eni{subnet: st.outputs["Subnet"], group: st.outputs["Group"]})
 	if err != nil {
 		return err
 	}
-	result, err := t.call(ctx, function, map[string]any{"SecurityGroupIds": group, "Apply": true, "TimeoutSeconds": 60})
+	result, err := t.call(ctx, function, map[string]any{"SubnetIds": st.outputs["Subnet"], "Apply": true, "TimeoutSeconds": 60})
 	if err != nil {
 		return err
 	}

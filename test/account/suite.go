@@ -69,6 +69,13 @@ type trial struct {
 	lastLog []string // kept after a failure, since the log group is about to be deleted
 }
 
+// subnetCIDR gives the scenario's own subnet a part of the upper half of the shared VPC. enisweep leaves a tagged ENI
+// of unknown origin whose subnet stays, and the run tags every ENI, so one that is to be removed needs such a subnet.
+func (t *trial) subnetCIDR() string {
+	start := map[string]int{"retries": 128, "nested": 144, "watch": 160, "iam": 176}
+	return fmt.Sprintf("%s.%d/28", sharedPrefix, start[t.scenario.name])
+}
+
 // run makes no write before it knows that the credentials are for the account that was named.
 func run(ctx context.Context, cfg aws.Config, o options, out io.Writer) error {
 	account, accountErr := o.accountID()
