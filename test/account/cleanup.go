@@ -118,7 +118,7 @@ func (s *suite) deleteTree(ctx context.Context, root cfn.Stack, nested []cfn.Sta
 	return err
 }
 
-// deleteLeftovers deletes the unattached ENIs and the security groups that are in the run's VPCs and in no stack.
+// deleteLeftovers deletes the unattached ENIs, the security groups and the subnets that are in the run's VPCs and in no stack.
 func (s *suite) deleteLeftovers(ctx context.Context) error {
 	var vpcs []string
 	pages := ec2.NewDescribeVpcsPaginator(s.ec2, &ec2.DescribeVpcsInput{Filters: filter("tag:"+runTag, s.id)})
@@ -145,7 +145,7 @@ func (s *suite) deleteLeftovers(ctx context.Context) error {
 			errs = append(errs, s.deleteGroup(ctx, aws.ToString(g.GroupId)))
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, s.deleteRetained(ctx, vpcs))...)
 }
 
 // deleteGroup first revokes the group's ingress rules, so that no assumption about which rules block a group is relied on.

@@ -21,6 +21,8 @@ import (
 
 const (
 	keepTag = "enisweep:keep"
+	// orphanDescription is what the VPC CNI gives the ENIs of a node, here one that never existed.
+	orphanDescription = "aws-K8S-i-0e215eeb7e5700001"
 	// strayPrefix starts the name of each security group that is in no stack.
 	strayPrefix = "stray-"
 	// consistentWithin is how long EC2's listings may take to show a write.
@@ -61,6 +63,19 @@ func (s *suite) leaveENI(ctx context.Context, e eni) (string, error) {
 	}
 	id := aws.ToString(created.NetworkInterface.NetworkInterfaceId)
 	return id, await(ctx, consistentWithin, id+" to be listed", func() (bool, error) { return s.exists(ctx, id) })
+}
+
+// canLeaveOrphans gives errNotRun unless an ENI with orphanDescription will count as an orphan.
+func (s *suite) canLeaveOrphans() error {
+	if strings.Contains(s.caller, ":user/") {
+		return fmt.Errorf("%w: enisweep never takes an IAM user's ENI for an orphan, so this needs the credentials of a role", errNotRun)
+	}
+	return nil
+}
+
+func (s *suite) removeKeepTag(ctx context.Context, id string) error {
+	_, err := s.ec2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{id}, Tags: []types.Tag{{Key: new(keepTag)}}})
+	return err
 }
 
 func (s *suite) leaveGroup(ctx context.Context, vpc string) (string, error) {
@@ -105,8 +120,17 @@ func (s *suite) groups(ctx context.Context, filters []types.Filter) ([]types.Sec
 	return cloud.Collect(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
 }
 
-// exists takes the id of an ENI or a security group.
+func (s *suite) subnets(ctx context.Context, filters []types.Filter) ([]types.Subnet, error) {
+	pages := ec2.NewDescribeSubnetsPaginator(s.ec2, &ec2.DescribeSubnetsInput{Filters: filters})
+	return cloud.Collect(ctx, pages, func(page *ec2.DescribeSubnetsOutput) []types.Subnet { return page.Subnets })
+}
+
+// exists takes the id of an ENI, a security group or a subnet.
 func (s *suite) exists(ctx context.Context, id string) (bool, error) {
+	if strings.HasPrefix(id, "subnet-") {
+		found, err := s.subnets(ctx, filter("subnet-id", id))
+		return len(found) > 0, err
+	}
 	if strings.HasPrefix(id, "sg-") {
 		found, err := s.groups(ctx, filter("group-id", id))
 		return len(found) > 0, err

@@ -49,9 +49,10 @@ func (s *suite) announce(chosen []scenario) {
 		s.print("  %-8s %s\n", one.name, one.about)
 	}
 	s.print(`
-All ten together create the bucket %[1]s, and 21 stacks whose names start with that. Those hold 3 VPCs
-at a time, 2 peering connections, 10 Lambda functions, their IAM roles and log groups, and an EventBridge rule. Security
-groups and ENIs are made in those VPCs only. Nothing is billed by the hour, and the whole should cost a few cents.
+All twelve together create the bucket %[1]s, and 26 stacks whose names start with that. Those hold 3 VPCs
+at a time, 2 peering connections, 12 Lambda functions, their IAM roles and log groups, 2 EventBridge rules and a Systems
+Manager parameter. Subnets, security groups and ENIs are made in those VPCs only. Nothing is billed by the hour, and the
+whole should cost a few cents.
 
 Expect 25 to 60 minutes, most of it waiting for Lambda to release its ENIs. The credentials must last that long.
 
@@ -87,12 +88,17 @@ func (t *trial) failed() bool {
 	return t.err != nil && !errors.Is(t.err, errNotRun)
 }
 
-// verbatim shows others' text as code in a cell of a Markdown table. An interruption needs no explaining.
+// verbatim shows an error as code. An interruption needs no explaining.
 func verbatim(err error) string {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return ""
 	}
-	return "`" + strings.NewReplacer("`", "'", "|", `\|`).Replace(text.Clean(err.Error())) + "`"
+	return asCode(err.Error())
+}
+
+// asCode shows others' text as code in a cell of a Markdown table.
+func asCode(s string) string {
+	return "`" + strings.NewReplacer("`", "'", "|", `\|`).Replace(text.Clean(s)) + "`"
 }
 
 // report prints the results in Markdown.

@@ -17,8 +17,12 @@ import (
 	"github.com/enisweep/enisweep/internal/report"
 )
 
-// logDelay is how long CloudWatch Logs may take to list a line.
-const logDelay = 2 * time.Minute
+const (
+	// logDelay is how long CloudWatch Logs may take to list a line.
+	logDelay = 2 * time.Minute
+	// ruleMatchesWithin allows for what EventBridge documents: a new rule takes a short time to match.
+	ruleMatchesWithin = time.Minute
+)
 
 // deployProvider deploys the release's template for this scenario alone, so that its log and its timeout are the
 // scenario's own. Unless more says otherwise, the role can write only to the shared network. It returns the function's ARN.
@@ -28,6 +32,12 @@ func (t *trial) deployProvider(ctx context.Context, more parameters) (string, er
 	provider, err := t.createStack(ctx, t.stackName()+providerSuffix, t.template, p)
 	t.logGroup = provider.outputs["LogGroupName"]
 	return provider.outputs["ServiceToken"], err
+}
+
+// deployWatch deploys a provider that watches only the scenario's own stack.
+func (t *trial) deployWatch(ctx context.Context) error {
+	_, err := t.deployProvider(ctx, parameters{"Watch": "true", "WatchStackNames": t.stackName()})
+	return err
 }
 
 // deploySwept deploys a provider, and the scenario's stack with a sweeper that uses it.
@@ -109,6 +119,15 @@ func (t *trial) expectRemoved(ctx context.Context, id string) error {
 	}
 	return await(ctx, logDelay, "the log of the deletion of "+id,
 		t.hasLogged(ctx, func(l logLine) bool { return l.Msg == "action" && l.ID == id && l.Result == report.Done }))
+}
+
+// expectNoWriteExcept checks that the function has logged no write, refused or not, to anything but the ids.
+func (t *trial) expectNoWriteExcept(ctx context.Context, ids ...string) error {
+	writes, err := t.readLog(ctx, func(l logLine) bool { return l.Msg == "action" && !slices.Contains(ids, l.ID) })
+	if err == nil && len(writes) > 0 {
+		return fmt.Errorf("the function wrote to %s, and should have left it", writes[0].ID)
+	}
+	return err
 }
 
 func (t *trial) keepLog(ctx context.Context) {

@@ -4,19 +4,22 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	cfn "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"github.com/enisweep/enisweep/internal/cloud"
+	enisweep "github.com/enisweep/enisweep/internal/stack"
 )
 
+// suggestedToken finds the token in the command that a FAILED reason gives.
+var suggestedToken = regexp.MustCompile(`--client-request-token (` + enisweep.NothingRetained + `\w+)`)
+
 // refusal leaves an ENI, a security group with a rule, and an ENI that is tagged to be kept, in a VPC that is then deleted.
-// The sweeper must name the last and remove nothing. Once the tag is off, a retry must remove them all.
+// The sweeper must name the last and remove nothing. Once the tag is off, a retry with the token from its reason must remove them all.
 func refusal(ctx context.Context, t *trial) error {
 	defer t.takeThirdVPC()()
 	st, err := t.deploy(ctx, "refusal", parameters{"Bucket": t.suite.name()})
@@ -44,7 +47,7 @@ func refusal(ctx context.Context, t *trial) error {
 		return err
 	}
 
-	if _, err := t.ec2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{kept}, Tags: []types.Tag{{Key: new(keepTag)}}}); err != nil {
+	if err := t.removeKeepTag(ctx, kept); err != nil {
 		return err
 	}
 	if err := retryDeletion(ctx, t, st); err != nil {
@@ -74,15 +77,53 @@ func expectRefusal(ctx context.Context, t *trial, st stack, kept string) error {
 	return err
 }
 
+// retryDeletion sends the token that the sweeper's reason gives. Without it the sweeper would remove only orphaned ENIs.
 func retryDeletion(ctx context.Context, t *trial, st stack) error {
-	if err := t.startDeletion(ctx, st); err != nil {
+	reasons, err := t.failures(ctx, st.id)
+	if err != nil {
+		return err
+	}
+	suggested := suggestedToken.FindStringSubmatch(reasons)
+	if suggested == nil {
+		return fmt.Errorf("the stack's events give no token for the retry: %s", reasons)
+	}
+	token := suggested[1]
+	rootBefore, nestedBefore, err := rootAndNestedEvents(ctx, t, st)
+	if err != nil {
+		return err
+	}
+	if err := t.startDeletionWith(ctx, st, deletion{token: token}); err != nil {
 		return err
 	}
 	retryErr := t.expect(ctx, st, cfn.StackStatusDeleteComplete)
-	all, err := t.events(ctx, st.outputs["Nested"])
+	root, nested, err := rootAndNestedEvents(ctx, t, st)
 	if err != nil {
 		return cmp.Or(retryErr, err)
 	}
+	recordSweeperRanAgain(t, nested)
+	recordTokens(t, token, root[len(rootBefore):], nested[len(nestedBefore):])
+	return retryErr
+}
+
+func rootAndNestedEvents(ctx context.Context, t *trial, st stack) (root, nested events, err error) {
+	if root, err = t.events(ctx, st.id); err != nil {
+		return nil, nil, err
+	}
+	nested, err = t.events(ctx, st.outputs["Nested"])
+	return root, nested, err
+}
+
+// recordTokens takes the events of the retry alone. If either stack has none, they show nothing either way.
+func recordTokens(t *trial, token string, root, nested events) {
+	if len(root) == 0 || len(nested) == 0 {
+		return
+	}
+	inRoot, inNested := len(root.withToken(token)), len(nested.withToken(token))
+	t.record(eventsCarryToken, inRoot == len(root) && inNested == len(nested),
+		"the retry's token was on %d of the root stack's %d events, and on %d of the nested stack's %d", inRoot, len(root), inNested, len(nested))
+}
+
+func recordSweeperRanAgain(t *trial, all events) {
 	// One attempt can have several events, so only those after the first attempt's failure count.
 	again := false
 	if failed := all.of("Sweeper", cfn.ResourceStatusDeleteFailed); len(failed) > 0 {
@@ -91,5 +132,4 @@ func retryDeletion(ctx context.Context, t *trial, st stack) error {
 		}
 	}
 	t.record(retryRunsSweeper, again, "the sweeper was DELETE_IN_PROGRESS again after DELETE_FAILED: %v", again)
-	return retryErr
 }

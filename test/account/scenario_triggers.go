@@ -15,13 +15,10 @@ import (
 	"github.com/enisweep/enisweep/internal/report"
 )
 
-// orphanDescription is what the VPC CNI gives the ENIs of a node, here one that never existed.
-const orphanDescription = "aws-K8S-i-0e215eeb7e5700001"
-
 // updateCleanup removes one of two security groups by an update. Each has an orphan, and only the removed group's may go.
 func updateCleanup(ctx context.Context, t *trial) error {
-	if strings.Contains(t.caller, ":user/") {
-		return fmt.Errorf("%w: enisweep never takes an IAM user's ENI for an orphan, so this needs the credentials of a role", errNotRun)
+	if err := t.canLeaveOrphans(); err != nil {
+		return err
 	}
 	st, function, err := t.deploySwept(ctx, "two-groups", nil)
 	if err != nil {
@@ -102,7 +99,7 @@ func nestedStack(ctx context.Context, t *trial) error {
 
 // watchedStack deletes a stack that has no sweeper, under a watch for that one stack's name.
 func watchedStack(ctx context.Context, t *trial) error {
-	if _, err := t.deployProvider(ctx, parameters{"Watch": "true", "WatchStackNames": t.stackName()}); err != nil {
+	if err := t.deployWatch(ctx); err != nil {
 		return err
 	}
 	st, err := t.deploy(ctx, "one-group", parameters{"Vpc": t.network.outputs["Vpc"], "SubnetCidr": t.subnetCIDR()})
@@ -113,8 +110,7 @@ func watchedStack(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	// EventBridge documents that a new rule takes a short time to match.
-	if err := sleep(ctx, time.Minute); err != nil {
+	if err := sleep(ctx, ruleMatchesWithin); err != nil {
 		return err
 	}
 	deleteErr := t.deleteStack(ctx, st, cfn.StackStatusDeleteComplete)

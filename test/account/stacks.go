@@ -93,17 +93,22 @@ func (s *suite) hasStatus(ctx context.Context, st stack, wanted ...types.StackSt
 	}
 }
 
+func (s *suite) awaitRest(ctx context.Context, st stack, limit time.Duration) (now types.Stack, err error) {
+	err = await(ctx, limit, "stack "+st.name, func() (_ bool, err error) {
+		now, err = s.describe(ctx, st)
+		return !inProgress(now.StackStatus), err
+	})
+	return now, err
+}
+
 // expect waits for the stack to come to rest. If that is in another status, the error has the failed resources' reasons.
 func (s *suite) expect(ctx context.Context, st stack, want types.StackStatus) error {
 	limit := stackLimit
 	if want == types.StackStatusCreateComplete {
 		limit = createLimit
 	}
-	var now types.Stack
-	if err := await(ctx, limit, "stack "+st.name, func() (_ bool, err error) {
-		now, err = s.describe(ctx, st)
-		return !inProgress(now.StackStatus), err
-	}); err != nil || now.StackStatus == want {
+	now, err := s.awaitRest(ctx, st, limit)
+	if err != nil || now.StackStatus == want {
 		return err
 	}
 	reasons, err := s.failures(ctx, st.id)
@@ -113,9 +118,23 @@ func (s *suite) expect(ctx context.Context, st stack, want types.StackStatus) er
 	return fmt.Errorf("stack %s is %s and not %s: %s", st.name, now.StackStatus, want, reasons)
 }
 
-// startDeletion returns once the status shows it, so that the status from before is never taken for the result.
+// deletion has DeleteStack's ClientRequestToken and RetainResources. Either may be empty.
+type deletion struct {
+	token  string
+	retain []string
+}
+
 func (s *suite) startDeletion(ctx context.Context, st stack) error {
-	if _, err := s.cloudFormation.DeleteStack(ctx, &cloudformation.DeleteStackInput{StackName: &st.id}); err != nil {
+	return s.startDeletionWith(ctx, st, deletion{})
+}
+
+// startDeletionWith returns once the status shows it, so that the status from before is never taken for the result.
+func (s *suite) startDeletionWith(ctx context.Context, st stack, d deletion) error {
+	input := &cloudformation.DeleteStackInput{StackName: &st.id, RetainResources: d.retain}
+	if d.token != "" {
+		input.ClientRequestToken = &d.token
+	}
+	if _, err := s.cloudFormation.DeleteStack(ctx, input); err != nil {
 		return err
 	}
 	// A deletion that fails between two polls shows neither status, so not seeing one is no error.
@@ -144,6 +163,10 @@ func (all events) of(logicalID string, status types.ResourceStatus) events {
 	return slices.DeleteFunc(slices.Clone(all), func(e types.StackEvent) bool {
 		return aws.ToString(e.LogicalResourceId) != logicalID || e.ResourceStatus != status
 	})
+}
+
+func (all events) withToken(token string) events {
+	return slices.DeleteFunc(slices.Clone(all), func(e types.StackEvent) bool { return aws.ToString(e.ClientRequestToken) != token })
 }
 
 // failures gives the reason of each resource that has failed, in nested stacks too.

@@ -30,11 +30,13 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{"refusal", "a refusal, the fix and the retry, with the function surviving in between", []assumption{keepsDependencies, retryRunsSweeper}, refusal},
+	{"refusal", "a refusal, the fix and the retry, with the function surviving in between", []assumption{keepsDependencies, retryRunsSweeper, eventsCarryToken}, refusal},
 	{"lambda", "real Lambda ENIs, with a hand-over", []assumption{lambdaSharesENIs}, lambdaENIs},
 	{"update", "the cleanup after an update", []assumption{cleanupTemplate}, updateCleanup},
 	{"nested", "a sweeper in a nested stack", nil, nestedStack},
 	{"watch", "a watched stack", []assumption{eventShape, eventIsPrompt}, watchedStack},
+	{"retain", "a second attempt that retains a security group and a subnet", []assumption{retainIsUnseen}, retainingRetry},
+	{"cancel", "a watched deletion that CloudFormation cancels", []assumption{importCancels}, cancelledDeletion},
 	{"iam", "IAM denying a write outside the allowed VPC", nil, outsideAllowedVPC},
 	{"chain", "the longest chain of hand-overs", []assumption{chainIsAllowed}, longestChain},
 	{"retries", "how long CloudFormation retries by itself", []assumption{retriesFor15Minutes, retriesLate}, cloudFormationRetries},
@@ -72,7 +74,7 @@ type trial struct {
 // subnetCIDR gives the scenario's own subnet a part of the upper half of the shared VPC. enisweep leaves a tagged ENI
 // of unknown origin whose subnet stays, and the run tags every ENI, so one that is to be removed needs such a subnet.
 func (t *trial) subnetCIDR() string {
-	start := map[string]int{"retries": 128, "nested": 144, "watch": 160, "iam": 176}
+	start := map[string]int{"retries": 128, "nested": 144, "watch": 160, "iam": 176, "retain": 192, "cancel": 208}
 	return fmt.Sprintf("%s.%d/28", sharedPrefix, start[t.scenario.name])
 }
 

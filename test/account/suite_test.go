@@ -33,7 +33,9 @@ func (w *world) run(ctx context.Context, o options) (string, error) {
 	if o.account = awssim.Account; o.dist == "" {
 		o.dist = releaseFolder(w.t)
 	}
-	err := run(ctx, w.AdminConfig(), o, &out)
+	cfg := w.AdminConfig()
+	cfg.APIOptions = append(cfg.APIOptions, w.apiOptions...)
+	err := run(ctx, cfg, o, &out)
 	if strings.Contains(out.String(), awssim.Account) {
 		w.t.Errorf("the output has the account's id:\n%s", &out)
 	}
@@ -104,6 +106,8 @@ func TestABrokenReleaseFailsItsScenario(t *testing.T) {
 		"update":  {"ENISWEEP_READ_ONLY: !Ref ReadOnly", `ENISWEEP_READ_ONLY: "true"`},
 		"refusal": {"ENISWEEP_READ_ONLY: !Ref ReadOnly", `ENISWEEP_READ_ONLY: "true"`},
 		"watch":   {"ENISWEEP_WATCH: !Ref Watch\n", "ENISWEEP_WATCH: \"false\"\n"},
+		"retain":  {"- ec2:DeleteNetworkInterface\n", "- ec2:DescribeTags\n"},
+		"cancel":  {"ENISWEEP_WATCH: !Ref Watch\n", "ENISWEEP_WATCH: \"false\"\n"},
 		"lambda":  {"Action: lambda:InvokeFunction\n                Resource", "Action: lambda:GetAlias\n                Resource"},
 		"chain":   {"Action: lambda:InvokeFunction\n                Resource", "Action: lambda:GetAlias\n                Resource"},
 	} {
@@ -191,9 +195,11 @@ func TestMistakesAreRefusedBeforeAnyWrite(t *testing.T) {
 	})
 }
 
-func TestAnIAMUserIsToldWhyTheUpdateIsNotRun(t *testing.T) {
-	user := &trial{suite: &suite{caller: "arn:aws:iam::" + awssim.Account + ":user/someone"}}
-	if user.err = updateCleanup(t.Context(), user); user.result() != "not run" || user.failed() || !strings.Contains(user.err.Error(), "role") {
-		t.Errorf("%s: %v", user.result(), user.err)
+func TestAnIAMUserIsToldWhyAScenarioWithAnOrphanIsNotRun(t *testing.T) {
+	for _, run := range []func(context.Context, *trial) error{updateCleanup, retainingRetry} {
+		user := &trial{suite: &suite{caller: "arn:aws:iam::" + awssim.Account + ":user/someone"}}
+		if user.err = run(t.Context(), user); user.result() != "not run" || user.failed() || !strings.Contains(user.err.Error(), "role") {
+			t.Errorf("%s: %v", user.result(), user.err)
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/smithy-go/middleware"
 
 	"github.com/enisweep/enisweep/internal/awssim"
 	"github.com/enisweep/enisweep/internal/awssim/build"
@@ -44,6 +45,8 @@ type world struct {
 	*awssim.World
 	t      *testing.T
 	before []string
+	// apiOptions apply to the calls of the suite, and not to those of the function.
+	apiOptions []func(*middleware.Stack) error
 }
 
 func newWorld(t *testing.T, settings awssim.Settings) *world {
@@ -61,7 +64,7 @@ func newWorld(t *testing.T, settings awssim.Settings) *world {
 	return w
 }
 
-// contents lists the account's buckets, stacks, VPCs, security groups and ENIs.
+// contents lists the account's buckets, stacks, VPCs, subnets, security groups and ENIs.
 func (w *world) contents() []string {
 	ctx, all := context.Background(), w.Buckets()
 	network := ec2.NewFromConfig(w.AdminConfig())
@@ -70,6 +73,9 @@ func (w *world) contents() []string {
 	}
 	for _, v := range must(network.DescribeVpcs(ctx, nil)).Vpcs {
 		all = append(all, *v.VpcId)
+	}
+	for _, s := range must(network.DescribeSubnets(ctx, nil)).Subnets {
+		all = append(all, *s.SubnetId)
 	}
 	for _, g := range must(network.DescribeSecurityGroups(ctx, nil)).SecurityGroups {
 		all = append(all, *g.GroupId)
