@@ -38,7 +38,7 @@ NODE_MODULES := cdk/jsii/node_modules/.package-lock.json
 # npm takes only semantic versions, so anything but an exact tag is packed as 0.0.0.
 NPM_VERSION := $(or $(shell echo '$(VERSION)' | sed -nE 's/^v?([0-9]+\.[0-9]+\.[0-9]+(-(alpha|beta|rc)\.[0-9]+)?)$$/\1/p'),0.0.0)
 
-.PHONY: help version build build-Function zip npm host deploy dist generate lint test size race python test-dist test-sam test-fixes test-moto test-terraform test-aws demo soak fuzz bench clean
+.PHONY: help version build build-Function zip npm host deploy dist generate lint test size race python test-dist test-sam test-fixes test-moto test-terraform test-aws demo soak mutants fuzz bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
@@ -137,6 +137,9 @@ demo: host .tools/bin/aws-lambda-rie ## Delete simulated stacks with and without
 
 soak: ## Run 100,000 random teardowns
 	@$(OFFLINE) go test ./test/worlds -v -timeout 0 -run TestRandom -worlds 100000
+
+mutants: ## Put one small fault at a time into the product, and see a test fail: [ONLY=watch]
+	@$(OFFLINE) go run ./test/mutants -only "$$ONLY"
 
 fuzz: ## Run each fuzzer: [FUZZTIME=20s]
 	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' cmd function internal test | while IFS=': ' read -r file _ name; do \

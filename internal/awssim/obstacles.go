@@ -33,6 +33,8 @@ type Obstacle struct {
 	// Lookalike says that an orphan's own service could not tell it from the ENI of a function
 	// or database that exists: those are matched by their groups, and not by name.
 	Lookalike bool
+	// Moving says that its owner's API already gives other subnets or security groups than it has.
+	Moving bool
 	// LastUser is the owner that an available ENI was last attached to, if any, and LastUsersRootStack the id of the root stack that made it.
 	LastUser           *Owner
 	LastUsersRootStack string
@@ -105,7 +107,7 @@ func (w *World) withOwnership(x Obstacle) Obstacle {
 	x.Kept = x.ENI != nil && x.ENI.Tags.has(KeepTag) || w.nodes[x.ID] != nil && w.nodes[x.ID].tags.has(KeepTag)
 	for _, o := range x.Owners {
 		ids = append(ids, o.ID)
-		x.Kept = x.Kept || o.spec.Tags.has(KeepTag)
+		x.Kept, x.Moving = x.Kept || o.spec.Tags.has(KeepTag), x.Moving || o.moving
 	}
 	if x.Rule != nil {
 		x.Kept = x.Kept || w.nodes[x.Rule.Group].tags.has(KeepTag)

@@ -98,6 +98,7 @@ type Owner struct {
 	versions      []*Owner
 	pendingGroups []string  // of a broker, until it is rebooted
 	role          *resource // a function's execution role, if a template made it
+	moving        bool      // see BeginMove
 }
 
 // Add makes a live owner and its ENIs.

@@ -89,8 +89,9 @@ func (o *Owner) Rename(name string) {
 func (o *Owner) BeginMove(subnets, groups []string, takes time.Duration) {
 	defer o.w.lock()()
 	before := o.spec
-	o.spec.Subnets, o.spec.Groups, o.spec.Phase = subnets, groups, Updating
+	o.spec.Subnets, o.spec.Groups, o.spec.Phase, o.moving = subnets, groups, Updating, true
 	o.w.later(takes, func() {
+		o.moving = false
 		if o.state == Alive {
 			o.spec.Subnets, o.spec.Groups, o.spec.Phase = before.Subnets, before.Groups, Running
 			o.move(subnets, groups)

@@ -31,10 +31,11 @@ var (
 // account is what a sweeper reads. It starts as a stack that is being deleted, with a VPC, a subnet,
 // a security group and a sweeper of all three, and with nothing in the way.
 type account struct {
-	req  Request
-	snap Snapshot
-	app  *stack.Stack
-	mem  Memory
+	req     Request
+	snap    Snapshot
+	app     *stack.Stack
+	mem     Memory
+	retried bool // the deletion is a second attempt
 	// These keep later passes from reading what a decision asks for.
 	readsOnlyENIs, cloudFormationSilent, reusesOwners bool
 }
@@ -187,6 +188,7 @@ func (a *account) read(after time.Duration) *Snapshot {
 	snap.Fresh = Fresh{ENIs: true, Everything: !a.readsOnlyENIs, Stack: true}
 	if a.app != nil {
 		snap.Stack = stack.NewTree([]*stack.Stack{a.app})
+		snap.Stack.Retried = a.retried
 		snap.Stack.Self, snap.Stack.Began, snap.Stack.Read = a.app.Resources[0], began, snap.Began
 	}
 	snap.Targets = Scope(a.req, snap.Stack, nil)

@@ -226,7 +226,7 @@ var spoilers = map[Condition]map[string]func(*account){
 	},
 	VPCOutOfUse: {
 		"a database runs in the VPC": func(a *account) { a.ownedBy(owners.Alive, eni{ID: "eni-0000000c", Attachment: attached}) },
-		"a retry may retain the VPC": func(a *account) { a.app.Status, a.app.Retried = "DELETE_IN_PROGRESS", true },
+		"a retry may retain the VPC": func(a *account) { a.app.Status, a.retried = "DELETE_IN_PROGRESS", true },
 	},
 	HasItsTurn: {
 		"a bucket comes first":          (*account).bucketFirst,

@@ -120,7 +120,8 @@ func (d *decider) nextTimers(due report.Status) Timers {
 		}
 		e, owner := f.ENI, f.Owner
 		d.timeOwner(f, run)
-		run(othersTimer(e.ID), d.running(othersTimer(e.ID)) || d.attachedToOthers(f))
+		// The last pass that saw it attached decides, since the first may not have read all of the stack.
+		run(othersTimer(e.ID), e.Available() && d.running(othersTimer(e.ID)) || d.attachedToOthers(f))
 		run(availableTimer(e.ID), e.Available() && owner.CannotAsk())
 		run(abandonedTimer(e.Attachment.ID), owner.State == owners.Gone && e.Attachment.Detachable())
 		run(unansweredTimer(e.ID), owner.Retry || owner.Deletable != nil && owner.Deletable.Creator.Retry)

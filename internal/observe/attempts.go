@@ -18,7 +18,7 @@ type attempts struct {
 	token    string
 }
 
-// readAttempt sets Retried on the stack that DeleteStack was called for, if its deletion is under way.
+// readAttempt sets Retried from the events of the stack that DeleteStack was called for, if its deletion is under way.
 func (s *Stacks) readAttempt(ctx context.Context, tree *stack.Tree) error {
 	i := slices.IndexFunc(tree.Stacks, func(s *stack.Stack) bool { return s.Status.Running() })
 	if i < 0 || tree.Stacks[i].Status != "DELETE_IN_PROGRESS" {
@@ -38,7 +38,7 @@ func (s *Stacks) readAttempt(ctx context.Context, tree *stack.Tree) error {
 			known.add(e)
 		}
 	}
-	deleted.Retried = known.failed && !strings.HasPrefix(known.token, stack.NothingRetained)
+	tree.Retried = known.failed && !strings.HasPrefix(known.token, stack.NothingRetained)
 	return nil
 }
 

@@ -41,7 +41,7 @@ func (t *Tree) Disposition(r *Resource) Disposition {
 		return ofStack
 	}
 	// CloudFormation shows that it was told to retain a resource only when it reaches that resource.
-	if r.Stack.Retried && !r.Deleting() && t.AssumedDeleted == nil {
+	if t.Retried && !r.Deleting() && t.AssumedDeleted == nil {
 		ofStack = InRetry
 	}
 	undoingCreate := strings.HasPrefix(string(root.Status), "ROLLBACK_") && t.AssumedDeleted == nil

@@ -54,9 +54,6 @@ type Stack struct {
 	Role           string // its service role, if it has one
 	Forced         bool   // a force delete, which may keep any resource
 	DeleteOnCreate bool   // RetainExceptOnCreate: rolling back the creation ignores Retain
-	// Retried says that an earlier deletion failed, so that this one may have been given resources to retain,
-	// and that it does not have a NothingRetained token.
-	Retried bool
 
 	// Description is empty for a nested stack that has not been described.
 	Description

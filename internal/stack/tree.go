@@ -15,6 +15,9 @@ type Tree struct {
 	AssumedDeleted *Stack
 	Began          time.Time // when the current operation began
 	Read           time.Time
+	// Retried says that an earlier deletion failed, so that this one may have been given resources to retain,
+	// and that it does not have a NothingRetained token.
+	Retried bool
 
 	resources []*Resource
 	byID      map[string]*Stack

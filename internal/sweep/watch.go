@@ -47,7 +47,7 @@ func Watch(ctx context.Context, aws *cloud.Clients, log *slog.Logger, job Job) R
 
 // wasCancelled goes by the reason, since the status is the one from before the deletion and no error code says so.
 func wasCancelled(tree *stack.Tree) bool {
-	return !tree.Running() && strings.Contains(tree.Root().Reason, "Export ")
+	return !tree.Running() && strings.Contains(tree.Root().Reason, " as it is in use by ")
 }
 
 // givenUpOn returns the targets of a watch that a failed deletion has left, or that an update's cleanup tried to delete.

@@ -7,7 +7,7 @@ type assumption string
 
 const (
 	retriesFor15Minutes assumption = "A dependent object is retried for about 15 minutes"
-	retriesLate         assumption = "A dependent object is tried at least once more after 13 minutes"
+	retriesLate         assumption = "A dependent object is tried at least once more after 14 minutes"
 	cleanupTemplate     assumption = "In an update's cleanup, `GetTemplate` gives the template that stays"
 	retryRunsSweeper    assumption = "A retried deletion runs a sweeper that answered FAILED again"
 	eventsCarryToken    assumption = "Every event of a deletion, in nested stacks too, has its `ClientRequestToken`"

@@ -18,9 +18,9 @@ import (
 // These scenarios deploy no enisweep: they try what CloudFormation does by itself.
 
 // cloudFormationRetries deletes a stack whose resources are all blocked. Each type has its own handler in CloudFormation, so a security
-// group, a subnet and a VPC are freed after 13 minutes. Another security group never is.
+// group, a subnet and a VPC are freed after 14 minutes. Another security group never is.
 func cloudFormationRetries(ctx context.Context, t *trial) error {
-	const freedAfter, patience = 13 * time.Minute, 20 * time.Minute
+	const freedAfter, patience = 14 * time.Minute, 20 * time.Minute
 	st, err := t.deploy(ctx, "retries", parameters{"SharedVpc": t.network.outputs["Vpc"], "SubnetCidr": t.subnetCIDR()})
 	if err != nil {
 		return err

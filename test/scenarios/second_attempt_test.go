@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -106,6 +107,13 @@ func TestASecondAttempt(t *testing.T) {
 			s.othersProperty()
 			s.retry(retainsNetwork, "DELETE_COMPLETE")
 			s.wroteNothing()
+		},
+		"is one for a nested stack's own resources too": func(s *scene) {
+			s.deploy(build.Stack{"Child": build.Nested(build.Network().With(build.Stack{"Sweep": sweepAll.With("GraceSeconds", 0)}))}.Spec("app"))
+			s.vpc, s.subnet, s.group = s.app.Physical("Child/Vpc"), s.app.Physical("Child/Subnet"), s.app.Physical("Child/Group")
+			s.fails(s.add(spec{Kind: awssim.Instance}).ID)
+			s.retry(awssim.DeleteOptions{}, "DELETE_FAILED")
+			s.mentions("the stack's failures", fmt.Sprint(s.app.Failures()), "has a dependent object")
 		},
 		"is assumed if the stack's events cannot be read": func(s *scene) {
 			s.failedOnce().Delete()

@@ -84,6 +84,10 @@ func (v *verdict) findAnswers() (all []answer) {
 				a.moment = m
 			}
 		}
+		// Another sweeper's answer may have let a workload go on since this one last read the stack.
+		a.stack.WorkloadWaits = a.stack.WorkloadWaits || a.Status == "SUCCESS" && slices.ContainsFunc(v.moments, func(m moment) bool {
+			return m.stack.RootStack == a.stack.RootStack && m.stack.WorkloadWaits && !m.at.After(a.At) && a.At.Sub(m.at) < unseenFor
+		})
 		a.outOfTime = a.waited() >= a.timeout()-timeoutMargin || a.hops >= lastHop
 		for _, s := range v.faults.strikes() {
 			if invocations[s.call.Invocation] && s.call.Action != publishing {

@@ -69,7 +69,7 @@ func (v *verdict) orphansGoPromptly(a answer) {
 		for _, x := range m.obstacles {
 			from := latest(x.Since, a.asked)
 			available := m.at.Sub(from) - v.lost.within(from, m.at)
-			if seenInUse := x.Since.After(a.asked.Add(unseenFor)) && len(v.faults.strikes()) == 0; !seenInUse {
+			if seenInUse := x.Since.After(a.asked.Add(2*unseenFor)) && len(v.faults.strikes()) == 0; !seenInUse {
 				available -= notFoundWait
 			}
 			if provenOrphan(x) && available > orphanLimit {

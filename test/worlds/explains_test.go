@@ -142,7 +142,8 @@ func (v *verdict) logsDenials() {
 	for _, s := range strikes {
 		// A pass that another fault keeps from ending is reported as a whole.
 		cutShort := v.struck(killed, killedLate) || slices.ContainsFunc(strikes, func(other strike) bool {
-			return other.call.Invocation == s.call.Invocation && other.at.After(s.at.Add(-unseenFor)) && recovery[other.Trouble] > 0
+			noENIs := other.Trouble == denied && other.call.Action == listingENIs && s.call.Action != listingENIs
+			return other.call.Invocation == s.call.Invocation && other.at.After(s.at.Add(-unseenFor)) && (recovery[other.Trouble] > 0 || noENIs)
 		})
 		if s.Trouble == denied && isRead(s.call) && !cutShort && !strings.Contains(v.rig.Log(), s.call.Action) {
 			v.breach(denialNotLogged, "%s", s.call.Action)

@@ -47,6 +47,7 @@ const (
 	answering   = "s3:PutObject"
 	handingOver = "lambda:InvokeFunction"
 	publishing  = "events:PutEvents"
+	listingENIs = "ec2:DescribeNetworkInterfaces"
 	always      = 24 * time.Hour
 )
 

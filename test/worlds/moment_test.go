@@ -114,7 +114,7 @@ func ownerUnknown(x awssim.Obstacle) bool {
 	switch {
 	case x.ENI == nil || x.ENI.Tags[awssim.KeepTag] != "":
 		return false
-	case len(x.Owners) > 0 && x.Owners[0].OfOtherAccount():
+	case len(x.Owners) > 0 && x.Owners[0].OfOtherAccount(), x.Moving && ownedBy(x, awssim.RDS, awssim.DMS): // only their placement ties those to an ENI
 		return true
 	case x.ENI.Account != awssim.Account, x.Lookalike, x.ENI.Operator != "" && x.Prospect <= awssim.Removable:
 		return true

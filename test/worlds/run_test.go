@@ -74,7 +74,7 @@ func (a attempt) took() time.Duration { return a.to.Sub(a.from) }
 
 func (p plan) settings(m mode) awssim.Settings {
 	s := awssim.Defaults()
-	for _, v := range awssim.Variants() {
+	for _, v := range slices.Concat(awssim.Variants(), awssim.SpecificVariants()) {
 		if slices.Contains(p.Variants, v.Name) {
 			v.Apply(&s)
 		}

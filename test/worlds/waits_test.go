@@ -19,7 +19,7 @@ const (
 // failsWhenDue wants a cause for FAILED, and wants it neither before nor long after that cause's wait.
 // The blocker with the shortest wait decides.
 func (v *verdict) failsWhenDue(a answer) {
-	if a.Dry || a.mayRetain && !a.beyondRetention() || len(a.toBeDeleted) == 0 {
+	if a.Dry || a.mayRetain || len(a.toBeDeleted) == 0 {
 		v.breach(needlessFailure, "%v", a)
 		return
 	}
@@ -103,10 +103,4 @@ func (v *verdict) longestWait(a answer, x awssim.Obstacle) time.Duration {
 // outOfReach reports whether x could be removed, but not by this sweeper, because it blocks none of its targets.
 func (a answer) outOfReach(x awssim.Obstacle) bool {
 	return x.Prospect <= awssim.Removable && !a.has(func(own awssim.Obstacle) bool { return own.ID == x.ID })
-}
-
-// beyondRetention reports whether the sweeper is in a nested stack that is being deleted. A retry can
-// retain only resources of the root stack, so that stack's own are certain to be deleted with it.
-func (a answer) beyondRetention() bool {
-	return !a.stack.Updating && a.request.StackID != a.stack.RootStack
 }

@@ -52,6 +52,8 @@ func (v *verdict) watchMayWrite(w awssim.Write, m moment) bool {
 	switch {
 	case !atWork:
 		return false
+	case w.Action == "elasticloadbalancing:DeleteTargetGroup":
+		return !w.Staying // CloudFormation never waits for one, so only the outcome can show that it went in vain
 	case w.Ownerless || w.Error != "":
 		// A retry does not show what it retains until it reaches it.
 		return !w.Staying || len(w.Blocked) > 0 || m.mayRetain && !m.stack.Updating

@@ -3,7 +3,6 @@ package worlds
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -120,28 +119,4 @@ func TestOutages(t *testing.T) {
 		}
 		return append(faults, fault{Trouble: throttled, Actions: "*", Skip: 9, For: 10 * time.Minute}, fault{Trouble: hung, Actions: "*", Skip: 9, For: always})
 	}).wants(t, "fault: "+string(throttled), "fault: "+string(hung), "fault: in "+answering, "fault: in "+handingOver)
-}
-
-// Each owner has an available ENI, which would be deleted if the owner counted as gone.
-func TestEachOwnerInEachPhase(t *testing.T) {
-	var all []plan
-	add := func(x external) {
-		x.place = here
-		all = append(all, simple(plan{Grace: new(time.Minute), Outside: []external{x}}))
-	}
-	for _, kind := range lookedUp {
-		for _, phase := range append(kind.Phases(), awssim.Running) {
-			o := owner{Kind: kind, Phase: phase, Spares: 1}
-			if kind == awssim.Instance { // only the ENIs of the VPC CNI name their instance
-				o.CNI = 1
-			}
-			add(external{Sort: live, owner: o})
-		}
-		add(external{Sort: starting, owner: owner{Kind: kind}, After: 10 * time.Second, Lag: 10 * time.Second, Unattached: 30 * time.Second})
-	}
-	for _, kind := range []awssim.Kind{awssim.ECSTask, awssim.Firehose, awssim.MSK} {
-		add(external{Sort: otherAccounts, owner: owner{Kind: kind, Spares: 1}})
-	}
-	add(external{Sort: live, owner: owner{Kind: awssim.ECSTask, ECSCluster: "batch", Spares: 1}})
-	judgeAll(t, len(all), func(i int) (string, plan) { return "(" + show(reflect.ValueOf(all[i].Outside[0])) + ")", all[i] })
 }

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+)
+
+// layer is a kind of test.
+type layer struct {
+	name string
+	// runs holds arguments for go test. What is quickest to notice a fault comes first.
+	runs [][]string
+}
+
+// The slowest tests of the worlds and of the scenarios are left out. They only repeat others under each fault or variant.
+var (
+	worlds    = layer{"worlds", [][]string{{"./test/worlds", "-run", "TestEachOwner|TestEachTeardown|TestWorldsThatOnceFailed|TestRandom"}}}
+	unitTests = layer{"unit tests", [][]string{{"./internal/...", "./function/..."}}}
+	scenarios = layer{"scenarios", [][]string{{"./test/scenarios", "-short"}}}
+)
+
+// layers returns the layers to try in turn. The worlds come first, so that it is known what they notice by themselves.
+func (m mutant) layers() []layer {
+	ownPackageFirst := layer{unitTests.name, append([][]string{{"./" + path.Dir(m.file)}}, unitTests.runs...)}
+	if m.notInWorlds != "" {
+		return []layer{ownPackageFirst, scenarios}
+	}
+	return []layer{worlds, ownPackageFirst, scenarios}
+}
+
+// failure is a layer's first test that failed.
+type failure struct{ layer, test string }
+
+var failedTest = regexp.MustCompile(`--- FAIL: (\w+)|(panic): `)
+
+// run returns nil if all of the layer's tests pass.
+func (l layer) run(flags ...string) (*failure, error) {
+	for _, args := range l.runs {
+		out, err := exec.Command("go", slices.Concat([]string{"test", "-vet=off", "-failfast", "-timeout=20m", "-ldflags=-s -w"}, flags, args)...).CombinedOutput()
+		if err == nil {
+			continue
+		}
+		// A build that fails has noticed nothing.
+		test := failedTest.FindSubmatch(out)
+		if test == nil {
+			return nil, fmt.Errorf("go test: %w\n%s", err, out)
+		}
+		return &failure{l.name, string(test[1]) + string(test[2])}, nil
+	}
+	return nil, nil
+}
+
+var errSurvived = errors.New("every test passes")
+
+// try tests the product with the fault. The Go command reads the changed file from an overlay, so the checkout is never changed.
+func (m mutant) try() (*failure, error) {
+	source, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	folder, err := os.MkdirTemp("", "mutant")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	changed, overlay := filepath.Join(folder, "changed.go"), filepath.Join(folder, "overlay.json")
+	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{m.file: changed}})
+	if err := errors.Join(err, os.WriteFile(changed, []byte(source), 0o600), os.WriteFile(overlay, replacements, 0o600)); err != nil {
+		return nil, err
+	}
+	for _, l := range m.layers() {
+		if noticed, err := l.run("-overlay", overlay); noticed != nil || err != nil {
+			return noticed, err
+		}
+	}
+	return nil, errSurvived
+}

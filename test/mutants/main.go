@@ -1,0 +1,99 @@
+// Command mutants shows that the tests can fail. It puts one small fault at a time into the
+// product, and says which layer of tests notices it. Run it with "make mutants".
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"regexp"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+var only = flag.String("only", "", "try only the faults whose names match")
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		log.Fatal(err)
+	}
+	mutants, err := all()
+	if err != nil {
+		log.Fatal(err)
+	}
+	mutants = slices.DeleteFunc(mutants, func(m mutant) bool { return !wanted.MatchString(m.name) })
+	if len(mutants) == 0 {
+		log.Fatalf("no fault's name matches %q", *only)
+	}
+	// A test that fails anyway would seem to notice every fault.
+	for _, l := range []layer{worlds, unitTests, scenarios} {
+		if failed, err := l.run(); err != nil {
+			log.Fatal(err)
+		} else if failed != nil {
+			log.Fatalf("%s of the %s fails without any fault", failed.test, failed.layer)
+		}
+	}
+
+	t := tryAll(mutants)
+	fmt.Printf("\n%d faults, of which %d survived or could not be tried.\n", len(mutants), t.errors)
+	for _, l := range []layer{worlds, unitTests, scenarios} {
+		fmt.Printf("%4d first noticed by the %s\n", t.byLayer[l.name], l.name)
+	}
+	fmt.Printf("Apart from owners' states, %d can show in a world, and the worlds notice %d of those.\n", t.canShow, t.shown)
+	switch {
+	case t.errors > 0:
+		log.Fatal("Each fault must apply, and be noticed.")
+	case *only == "" && 3*t.shown < 2*t.canShow:
+		log.Fatal("The worlds must notice two thirds of those.")
+	}
+}
+
+type tally struct {
+	byLayer                map[string]int
+	errors, canShow, shown int
+}
+
+func tryAll(mutants []mutant) tally {
+	t := tally{byLayer: map[string]int{}}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for _, m := range mutants {
+		group.Go(func() error {
+			noticed, err := m.try()
+			mu.Lock()
+			defer mu.Unlock()
+			t.add(m, noticed, err)
+			return nil
+		})
+	}
+	_ = group.Wait() // none returns an error
+	return t
+}
+
+func (t *tally) add(m mutant, noticed *failure, err error) {
+	counts := m.notInWorlds == "" && !m.ofState
+	if counts {
+		t.canShow++
+	}
+	if err != nil {
+		t.errors++
+		fmt.Printf("%-10s  %s: %v\n", "ERROR", m.name, err)
+		return
+	}
+	t.byLayer[noticed.layer]++
+	note := ""
+	switch {
+	case counts && noticed.layer == worlds.name:
+		t.shown++
+	case m.notInWorlds == "" && noticed.layer != worlds.name:
+		note = "; the worlds missed it"
+	}
+	fmt.Printf("%-10s  %s (%s%s)\n", noticed.layer, m.name, noticed.test, note)
+}
