@@ -13,6 +13,9 @@ const authorize = "internal/decide/authorize.go"
 var conditionsNotInWorlds = map[string]string{
 	"InTarget":              secondGuard,
 	"InThisAccount":         secondGuard,
+	"NoKeepTag":             secondGuard,
+	"InNoStack":             secondGuard,
+	"TargetWillBeDeleted":   secondGuard,
 	"OwnerGone":             secondGuard,
 	"NotProtected":          secondGuard,
 	"NotBetweenAttachments": secondGuard,

@@ -21,7 +21,7 @@ type layer struct {
 
 // The slowest tests of the worlds and of the scenarios are left out. They only repeat others under each fault or variant.
 var (
-	worlds    = layer{"worlds", [][]string{{"./test/worlds", "-run", "TestEachOwner|TestEachTeardown|TestWorldsThatOnceFailed|TestRandom"}}}
+	worlds    = layer{"worlds", [][]string{{"./test/worlds", "-run", "TestEachOwner|TestEachThing|TestEachTeardown|TestWorldsThatOnceFailed|TestRandom"}}}
 	unitTests = layer{"unit tests", [][]string{{"./internal/...", "./function/..."}}}
 	scenarios = layer{"scenarios", [][]string{{"./test/scenarios", "-short"}}}
 )

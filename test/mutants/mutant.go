@@ -34,6 +34,7 @@ const (
 	onlyCLI       = "the worlds do not run the CLI"
 	onlyDirect    = "the worlds make no direct call"
 	secondGuard   = "another guard keeps the product from the same write, so nothing changes until both fail"
+	harmless      = "the write that it allows is one that no outcome shows to be harmful"
 	onlySettings  = "the worlds do not vary this setting of the function"
 	onlyWording   = "it changes only the words of an explanation, and the judge reads none"
 	onlyOddEvents = "the worlds deliver only CloudFormation's own events"

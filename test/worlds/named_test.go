@@ -6,12 +6,34 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 )
 
 var named = flag.String("named", "", "run only the world with this name, and print what happened in it")
 
-// judgeNamed judges worlds that were put together by hand. None has been given the cause of an exception, so none may need one.
-func judgeNamed(t *testing.T, all map[string]plan) {
+// namedWorlds holds worlds that were put together by hand.
+type namedWorlds map[string]plan
+
+// add fills in what the plan leaves out: one subnet, group and sweeper, every opt-in, and a short grace.
+func (all namedWorlds) add(name string, p plan) {
+	if p = simple(p).clone(); p.AlsoDelete == nil {
+		p.AlsoDelete = crowded.AlsoDelete
+	}
+	p.GraceIfStuck = new(time.Minute)
+	all[name] = p.mended()
+}
+
+// addBothWays adds the world with its sweeper, and with a watch in its place.
+func (all namedWorlds) addBothWays(name string, p plan) {
+	if p.Op != opCancelled { // a sweeper would hear nothing of it
+		all.add(name, p)
+	}
+	p.Watch = &watch{Alone: true, Delays: []time.Duration{500 * time.Millisecond}}
+	all.add("watched: "+name, p)
+}
+
+// judge allows for no exception, since none of these worlds has been given the cause of one.
+func (all namedWorlds) judge(t *testing.T) {
 	if racing() {
 		t.Skip("too slow under the race detector; the random worlds have the same parts")
 	}

@@ -1,6 +1,7 @@
 package worlds
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -185,9 +186,9 @@ func (r *run) plantStaticENI(x external, eni awssim.ENI) {
 	r.during(x.After+x.Unattached, func() { r.Attach(id, instance()) })
 }
 
-// plantFormerCluster leaves the security group of a load balancer whose cluster is gone.
+// plantFormerCluster leaves the security group, and any target group, of a load balancer whose cluster is gone.
 func (r *run) plantFormerCluster(namedBy, cluster string, where awssim.Spec) {
-	balancer := r.Add(awssim.Spec{Kind: awssim.ClassicLB, Cluster: cluster, Subnets: where.Subnets, Life: &awssim.Life{}})
+	balancer := r.Add(awssim.Spec{Kind: cmp.Or(where.Kind, awssim.ClassicLB), Cluster: cluster, Subnets: where.Subnets, Life: &awssim.Life{}})
 	balancer.Delete()
 	switch namedBy {
 	case "named by our group":

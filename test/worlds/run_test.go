@@ -265,6 +265,8 @@ func (r *run) beginRetry() error {
 	options := awssim.DeleteOptions{Force: r.Retry.Force}
 	if r.Retry.Token {
 		options.Token = "enisweep-nothing-retained-1"
+	} else if r.Retry.Retain != "" {
+		options.Token = "Console-DeleteStack-1"
 	}
 	retained := map[retention][]string{
 		retainVPC: {"Vpc", "Net"}, retainSubnets: {"Vpc", "Net", "Subnet"}, retainNetwork: {"Vpc", "Net", "Subnet", "Group", "App"},
