@@ -16,6 +16,7 @@ type Call struct {
 	// Action is as in IAM. A hand-over is "lambda:InvokeFunction" and an answer is "s3:PutObject".
 	Action     string
 	IDs        []string // what it writes to; empty for a read
+	Filter     string   // the name of an EC2 listing's first filter
 	Invocation int      // 1 for the first invocation; 0 for a caller outside any
 }
 

@@ -3,7 +3,10 @@ package cli
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/enisweep/enisweep/internal/network"
 )
 
 // To name an id is to say that it will be deleted. A tool's output also has the ids of much that
@@ -11,15 +14,18 @@ import (
 
 const targetID = `((?:sg|subnet|vpc|eni)-[0-9a-f]{8}(?:[0-9a-f]{9})?)`
 
+// index may follow the name of a Terraform module or resource.
+const index = `(?:\[(?:\d+|"[^"]*")\])?`
+
 var (
 	// toolOutput recognises the lines of Terraform, and the errors of EC2 that any tool quotes.
 	toolOutput = regexp.MustCompile(`(?i)\[id=|\(ID: |\berror:? +(?:deleting|detaching)\b|DependencyViolation|has a dependent object|has dependencies`)
 	colour     = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
-	// The types are exact: a tag, a rule or a default subnet has the id of something that its destruction leaves in place.
+	// The types are exact: a data source, a tag, a rule or a default subnet has the id of something that its destruction leaves in place.
 	showsDeletion = []*regexp.Regexp{
-		regexp.MustCompile(`(?:^|[^\w-])aws_(?:security_group|subnet|vpc|network_interface)\.[\w-]+(?:\[(?:\d+|"[^"]*")\])?(?: \(deposed[^)]*\))?: ` +
-			`(?:Still d|D)estroying\.\.\. (?:\[id=|\(ID: )` + targetID + `(?:[\])]|, \d)`),
+		regexp.MustCompile(`(?:^|[^\w.-])(?:module\.[\w-]+` + index + `\.)*aws_(?:security_group|subnet|vpc|network_interface)\.[\w-]+` + index +
+			`(?: \(deposed[^)]*\))?: (?:Still d|D)estroying\.\.\. (?:\[id=|\(ID: )` + targetID + `(?:[\])]|, \d)`),
 		regexp.MustCompile(`(?i)\berror:? +deleting (?:EC2 )?(?:Security Group|Subnet|VPC|Network Interface|ENI) \(` + targetID + `\)`),
 		regexp.MustCompile(`\bresource ` + targetID + ` has a dependent object`),
 		regexp.MustCompile(`\bThe (?:subnet|vpc) \\?'` + targetID + `\\?' has dependencies`),
@@ -29,7 +35,8 @@ var (
 var errNothingDeleted = errors.New("the text shows no security group, subnet, VPC or ENI being deleted; give the ids of those that you mean to delete")
 
 // idsInMessages replaces a tool's output with the ids that it shows as being deleted. It returns any other text as it is.
-func idsInMessages(typed string) (string, error) {
+func idsInMessages(args []string) (string, error) {
+	typed := strings.Join(args, " ")
 	if !toolOutput.MatchString(typed) {
 		return typed, nil
 	}
@@ -43,6 +50,10 @@ func idsInMessages(typed string) (string, error) {
 	}
 	if len(ids) == 0 {
 		return "", errNothingDeleted
+	}
+	// If the output was quoted, an id that is an argument of its own was typed beside it.
+	if slices.ContainsFunc(args, func(arg string) bool { return toolOutput.MatchString(arg) && strings.Contains(arg, " ") }) {
+		ids = append(ids, slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return network.KindOf(arg) == "" })...)
 	}
 	return strings.Join(ids, " "), nil
 }

@@ -13,6 +13,7 @@ func TestPastedTextNamesOnlyWhatItShowsAsBeingDeleted(t *testing.T) {
 	for pasted, want := range map[string]string{
 		"aws_security_group.web: Still destroying... [id=GROUP, 10s elapsed]":                                                         group,
 		`module.net.aws_subnet.private["app-20240101"]: Destroying... [id=SUBNET]`:                                                    subnet,
+		`module.data.module.net[0].aws_vpc.main: Destroying... [id=VPCID]`:                                                            vpc,
 		"aws_subnet.a[0]: Still destroying... (ID: SUBNET, 10s elapsed)":                                                              subnet,
 		"aws_security_group.web (deposed object 1a2b3c4d): Destroying... [id=GROUP]":                                                  group,
 		"\x1b[0m\x1b[1maws_vpc.main: Still destroying... [id=VPCID, 1m0s elapsed]\x1b[0m\r\n":                                         vpc,
@@ -28,6 +29,8 @@ func TestPastedTextNamesOnlyWhatItShowsAsBeingDeleted(t *testing.T) {
 		"aws_subnet.a: Still modifying... [id=SUBNET, 10s elapsed]":                           "",
 		"aws_subnet.a: Creation complete after 1s [id=SUBNET]":                                "",
 		"data.aws_vpc.main: Read complete after 0s [id=VPCID]":                                "",
+		"data.aws_subnet.prod: Destroying... (ID: SUBNET)":                                    "",
+		`module.net["a"].data.aws_vpc.main: Destroying... [id=VPCID]`:                         "",
 		"aws_ec2_tag.name: Destroying... [id=VPCID,Name]":                                     "",
 		"aws_default_subnet.a: Destroying... [id=SUBNET]":                                     "",
 		"aws_default_security_group.a: Destroying... [id=GROUP]":                              "",
@@ -44,6 +47,13 @@ func TestPastedTextNamesOnlyWhatItShowsAsBeingDeleted(t *testing.T) {
 				t.Errorf("%q: got %q, %v; want %q", pasted, got, err, want)
 			}
 		}
+	}
+}
+
+func TestAnIDMayBeTypedBesideAQuotedMessage(t *testing.T) {
+	named, err := parseSubject([]string{"subnet-0123456789abcdef0", "resource sg-0123456789abcdef0 has a dependent object"})
+	if len(named.ids) != 2 || err != nil {
+		t.Errorf("got %v, %v", named.ids, err)
 	}
 }
 

@@ -41,7 +41,7 @@ func words(s string) []string { return strings.FieldsFunc(s, packaging) }
 
 func parseSubject(args []string) (subject, error) {
 	var s subject
-	typed, err := idsInMessages(strings.Join(args, " "))
+	typed, err := idsInMessages(args)
 	if err != nil {
 		return s, err
 	}

@@ -100,6 +100,12 @@ func (a *account) mayStay() {
 	}
 }
 
+func (a *account) vpc() *stack.Resource {
+	return a.app.Resources[slices.IndexFunc(a.app.Resources, func(r *stack.Resource) bool { return r.Logical == "Vpc" })]
+}
+
+func (a *account) vpcIsBeingDeleted() { a.vpc().Status = "DELETE_IN_PROGRESS" }
+
 // watched replaces the sweeper with a watch, which begins when the targets have had the status for a while.
 func (a *account) watched(status string, since time.Duration) {
 	a.req.Trigger, a.app.Resources = Watch, a.app.Resources[1:]

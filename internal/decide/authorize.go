@@ -48,7 +48,8 @@ const (
 	GroupWillBeDeleted
 	// VPCWillBeDeleted: the same is true of its VPC, whether or not that is a target.
 	VPCWillBeDeleted
-	// VPCOutOfUse: its VPC may be deleted, though not by a retry, and no ENI with a security group is attached anywhere in it.
+	// VPCOutOfUse: its VPC may be deleted, which in an update or a retry CloudFormation must have
+	// begun, and no ENI with a security group is attached anywhere in it.
 	VPCOutOfUse
 	// Confirmed: it was in the plan that a person agreed to, where a person is asked.
 	Confirmed

@@ -225,8 +225,11 @@ var spoilers = map[Condition]map[string]func(*account){
 		},
 	},
 	VPCOutOfUse: {
-		"a database runs in the VPC": func(a *account) { a.ownedBy(owners.Alive, eni{ID: "eni-0000000c", Attachment: attached}) },
-		"a retry may retain the VPC": func(a *account) { a.app.Status, a.retried = "DELETE_IN_PROGRESS", true },
+		"a database runs in the VPC":   func(a *account) { a.ownedBy(owners.Alive, eni{ID: "eni-0000000c", Attachment: attached}) },
+		"an update may retain the VPC": func(a *account) { a.vpc().Status = "CREATE_COMPLETE" },
+		"a retry may retain the VPC": func(a *account) {
+			a.app.Status, a.vpc().Status, a.retried = "DELETE_IN_PROGRESS", "CREATE_COMPLETE", true
+		},
 	},
 	HasItsTurn: {
 		"a bucket comes first":          (*account).bucketFirst,

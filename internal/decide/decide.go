@@ -157,7 +157,7 @@ func newDecider(req Request, snap *Snapshot, mem Memory) *decider {
 		}
 	}
 	for _, e := range slices.Backward(d.ENIs) {
-		if o := d.ownerOf(e); o.State == owners.Gone && !o.Namesake && e.Attachment.Detachable() && !e.Tags.Keep() {
+		if o := d.ownerOf(e); o.State == owners.Gone && e.Attachment.Detachable() && !e.Tags.Keep() {
 			d.firstAttached[ownerKey{o.Kind, o.ID}] = e.ID
 		}
 	}

@@ -38,16 +38,15 @@ func (d *decider) foundAtStart(f *Finding) bool {
 	return d.running(atStartTimer(f.ID)) || !slices.ContainsFunc(f.Targets, func(id string) bool { return d.running(listedTwiceTimer(id)) })
 }
 
-// stackDeletedOwner reports whether the stack has deleted the very owner that the ENI names. The resource may
-// still be DELETE_IN_PROGRESS, as a function's is for as long as CloudFormation waits for its ENIs.
+// stackDeletedOwner reports whether the operation under way has deleted the very owner that the ENI names. The resource
+// may still be DELETE_IN_PROGRESS, as a function's is for as long as CloudFormation waits for its ENIs. An earlier
+// attempt does not count, since somebody may have started another owner of that name since then.
 func (d *decider) stackDeletedOwner(f *Finding) bool {
-	if f.Owner.Kind == owners.Function {
-		return slices.ContainsFunc(d.deletedWorkloads, func(r *stack.Resource) bool {
-			return r.Is(owners.Function.Resources...) && owners.DescribesFunction(f.ENI.Description, r.Physical)
-		})
-	}
-	r := d.resourceOf(f.Owner)
-	return r != nil && (r.Deleted() || r.Deleting())
+	named := d.resourceOf(f.Owner)
+	return d.Stack.Running() && slices.ContainsFunc(d.deletedWorkloads, func(r *stack.Resource) bool {
+		namedFunction := f.Owner.Kind == owners.Function && r.Is(owners.Function.Resources...) && owners.DescribesFunction(f.ENI.Description, r.Physical)
+		return (r == named || namedFunction) && !r.Updated.Before(d.Stack.Began)
+	})
 }
 
 // ownerNotStarting is the fact that a call which began after the wait has not found the owner either.

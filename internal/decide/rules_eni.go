@@ -130,7 +130,7 @@ func (d *decider) unknownOwnerRules(f *Finding) report.Code {
 		return report.OtherAccount
 	case e.Available() && e.Operator == "" && d.ofUnknownOrigin(e.ENI, owner):
 		return d.unknownOriginRules(f)
-	case !d.req.InStack && len(d.activity.Workloads) > 0:
+	case !d.req.InStack && len(d.activity.Workloads) > 0 && owner.Elsewhere == "":
 		return report.PossibleOwnerPending
 	case d.Began.Before(e.ReleasedBy) && waitsLongEnough:
 		return report.SlowRelease

@@ -30,11 +30,13 @@ type group struct {
 
 // vpcsOutOfUse returns the VPCs that may or may not be deleted, and in which no security group filters any traffic. Only there
 // may a former cluster's groups be removed without being the last blockers: in a VPC that is in use, people build on them.
-// A retry that retains a VPC has been told to leave it as it is.
+// An update or a retry that retains a VPC has been told to leave it as it is, so there CloudFormation must be deleting it.
 func (d *decider) vpcsOutOfUse() map[string]bool {
 	vpcs := map[string]bool{}
 	for _, t := range d.Targets {
-		vpcs[t.ID] = network.KindOf(t.ID) == network.KindVPC && t.Depth == Orphans && t.Basis != InRetry
+		member := d.Stack.Member(t.ID)
+		mayBeRetained := d.dropped[t.ID] && (member == nil || !member.Deleting())
+		vpcs[t.ID] = network.KindOf(t.ID) == network.KindVPC && t.Depth == Orphans && !mayBeRetained
 	}
 	for _, e := range d.ENIs {
 		vpcs[e.VPC] = vpcs[e.VPC] && (e.Available() || len(e.Groups) == 0)

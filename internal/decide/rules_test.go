@@ -295,6 +295,7 @@ var groupRows = []ruleRow{
 	{"of a cluster that is gone", theGroup, report.DeleteUnusedGroup, report.Delete, func(a *account) { a.clusterGroup(owners.Gone) }},
 	{"the same, in a VPC that may stay and is out of use", theGroup, report.DeleteOrphanGroup, report.Delete, func(a *account) {
 		a.mayStay()
+		a.vpcIsBeingDeleted()
 		a.clusterGroup(owners.Gone)
 	}},
 	{"another account's", theGroup, report.OtherAccount, report.Block, func(a *account) { a.group(theGroup, "idle").Account = otherAccount }},
@@ -313,6 +314,7 @@ var groupRows = []ruleRow{
 var securityGroupRuleRows = []ruleRow{
 	{"it references the group of a cluster that is gone, in a VPC that may stay and is out of use", theRule, report.RevokeOrphanRule, report.Revoke, func(a *account) {
 		a.mayStay()
+		a.vpcIsBeingDeleted()
 		a.clusterGroup(owners.Gone)
 		a.rule(ourGroup, theGroup)
 	}},

@@ -66,7 +66,8 @@ func (b blocker) removal() report.Text {
 	case b.ENI.Available() && b.ENI.Operator == "":
 		return b.checkThenDelete()
 	case b.Owner.Kind != nil:
-		return b.OwnerFix(b.ENI.ENI, b.Owner, owners.User{ID: b.Owner.ID})
+		// Unless a look-up has found the owner here, what has its name may be another.
+		return b.OwnerFix(b.ENI.ENI, b.Owner, owners.User{ID: b.Owner.ID, Doubtful: b.Owner.Problem != "" || b.Owner.Elsewhere != "" || b.Owner.Namesake})
 	}
 	return b.findOwner()
 }

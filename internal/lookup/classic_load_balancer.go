@@ -27,7 +27,8 @@ func (p *pass) classicLoadBalancer(ctx context.Context, e *network.ENI, o *owner
 		return unlisted, nil
 	}
 	described := out.LoadBalancerDescriptions[0]
-	if !(location{vpc: aws.ToString(described.VPCId), subnets: described.Subnets, groups: described.SecurityGroups}).covers(e) {
+	where := location{vpc: aws.ToString(described.VPCId), subnets: described.Subnets, groups: described.SecurityGroups}
+	if !where.covers(e) {
 		return namesake, nil
 	}
 	tagged, err := once(p, "elb tags "+o.ID, func() (*elb.DescribeTagsOutput, error) {
@@ -36,7 +37,7 @@ func (p *pass) classicLoadBalancer(ctx context.Context, e *network.ENI, o *owner
 	if err != nil {
 		return fromError(err, noLoadBalancer)
 	}
-	u := owners.User{ID: o.ID, Subnets: described.Subnets}
+	u := owners.User{ID: o.ID, Subnets: described.Subnets, Doubtful: where.lacksGroup(e)}
 	for _, d := range tagged.TagDescriptions {
 		u.Tags = cloud.Tags(d.Tags, func(t types.Tag) (*string, *string) { return t.Key, t.Value })
 	}

@@ -44,6 +44,7 @@ func (p *pass) replicationInstances(ctx context.Context, e *network.ENI, o *owne
 		if placement(e.Subnet, groups) == placement(e.Subnet, e.Groups) {
 			o.Users = append(o.Users, owners.User{
 				ID: aws.ToString(i.ReplicationInstanceArn), Deleting: status == "deleting", Facts: owners.Facts{"name": aws.ToString(i.ReplicationInstanceIdentifier)},
+				Doubtful: true, // it may be in any subnet of its subnet group
 			})
 		}
 		near = near || sharesGroup(e, groups) || status != "available"

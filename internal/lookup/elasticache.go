@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -33,6 +34,8 @@ func (p *pass) cacheCluster(ctx context.Context, e *network.ENI, o *owners.Owner
 		if name == id || name == group {
 			o.Users = append(o.Users, owners.User{
 				ID: id, Resource: group, Aliases: []string{aws.ToString(c.ARN)}, Deleting: status == "deleting", Facts: owners.Facts{"replication-group": group},
+				// The listing gives no subnets, and a cluster keeps no ENI that is not attached.
+				Doubtful: e.Available() || location{groups: groupsOfCache(c)}.lacksGroup(e),
 			})
 		}
 		near = near || strings.HasPrefix(name, id+"-") || group != "" && strings.HasPrefix(name, group+"-")
@@ -43,12 +46,14 @@ func (p *pass) cacheCluster(ctx context.Context, e *network.ENI, o *owners.Owner
 // cacheIsElsewhere stands in for comparing VPCs, which the listing does not give. A cluster
 // at rest has its security groups on its ENIs, and one that is in use is never called another's.
 func cacheIsElsewhere(c types.CacheCluster, e *network.ENI) bool {
-	var groups []string
+	changing := slices.ContainsFunc(c.SecurityGroups, func(m types.SecurityGroupMembership) bool { return aws.ToString(m.Status) != "active" })
+	groups := groupsOfCache(c)
+	return e.Available() && !changing && aws.ToString(c.CacheClusterStatus) == "available" && len(groups) > 0 && !sharesGroup(e, groups)
+}
+
+func groupsOfCache(c types.CacheCluster) (groups []string) {
 	for _, m := range c.SecurityGroups {
-		if aws.ToString(m.Status) != "active" {
-			return false
-		}
 		groups = append(groups, aws.ToString(m.SecurityGroupId))
 	}
-	return e.Available() && aws.ToString(c.CacheClusterStatus) == "available" && len(groups) > 0 && !sharesGroup(e, groups)
+	return groups
 }

@@ -21,9 +21,13 @@ type location struct {
 // a person may have given it a further security group, so for that one group in common is enough.
 func (l location) covers(e *network.ENI) bool {
 	inSubnet := e.Subnet == "" || len(l.subnets) == 0 || slices.Contains(l.subnets, e.Subnet)
-	hasOtherGroup := slices.ContainsFunc(e.Groups, func(id string) bool { return !slices.Contains(l.groups, id) })
-	inGroups := len(l.groups) == 0 || !hasOtherGroup || !e.Available() && sharesGroup(e, l.groups)
+	inGroups := !l.lacksGroup(e) || !e.Available() && sharesGroup(e, l.groups)
 	return !elsewhere(e, l.vpc) && inSubnet && inGroups
+}
+
+// lacksGroup reports whether the ENI has a security group that something there has not. Even if that covers it, the match is doubtful.
+func (l location) lacksGroup(e *network.ENI) bool {
+	return len(l.groups) > 0 && slices.ContainsFunc(e.Groups, func(id string) bool { return !slices.Contains(l.groups, id) })
 }
 
 // foundByName is found for a service whose names can be used again. If what has the name
@@ -31,12 +35,13 @@ func (l location) covers(e *network.ENI) bool {
 func foundByName(e *network.ENI, o *owners.Owner, u owners.User, l location) (result, error) {
 	switch {
 	case l.covers(e):
-		return found(o, u)
+		u.Doubtful = l.lacksGroup(e)
 	case l.changing && !elsewhere(e, l.vpc):
 		u.Doubtful = true
-		return found(o, u)
+	default:
+		return namesake, nil
 	}
-	return namesake, nil
+	return found(o, u)
 }
 
 // fromMatches reads a listing in which owners are matched by more than an id. A
@@ -55,7 +60,7 @@ func fromMatches(o *owners.Owner, nearMatch bool) result {
 // attached is in use, so a single match is its owner. One that is not may have been left by another that was placed alike.
 func fromPlacement(e *network.ENI, o *owners.Owner, nearMatch bool) result {
 	for i := range o.Users {
-		o.Users[i].Doubtful = e.Available() || len(o.Users) > 1
+		o.Users[i].Doubtful = o.Users[i].Doubtful || e.Available() || len(o.Users) > 1
 	}
 	return fromMatches(o, nearMatch)
 }

@@ -54,7 +54,7 @@ func (p *pass) proxyNamed(ctx context.Context, e *network.ENI, o *owners.Owner) 
 	}
 	u, where := describeProxy(out.DBProxies[0])
 	if where.covers(e) {
-		return found(o, u)
+		return foundByName(e, o, u, where)
 	}
 	// Either the name has been used again, or the ENI is of one of the proxy's further endpoints.
 	endpoints, err := once(p, "proxy endpoints "+o.ID, func() ([]types.DBProxyEndpoint, error) {

@@ -45,26 +45,63 @@ func (t *Tree) remains(r *Resource) bool {
 	return disposition != Retained && disposition != Unaffected
 }
 
-// providers returns the functions that sweepers depend on, with their roles and log groups. A role that
-// is limited to a VPC refers to it, so these come between a sweeper and the VPC in the order of deletion.
+// providers returns the functions behind the sweepers, with their roles, policies and log groups. A role
+// that is limited to a VPC refers to it, so these come between a sweeper and the VPC in the order of deletion.
 func (t *Tree) providers() map[*Resource]bool {
 	if t.provider != nil {
 		return t.provider
 	}
 	t.provider = map[*Resource]bool{}
-	o := t.deletionOrder()
+	next := t.deletionOrder().next
 	parts := func(r *Resource) []*Resource {
-		return slices.DeleteFunc(slices.Clone(o.next[r]), func(next *Resource) bool {
-			endOfStack := next.Type == NestedType && t.nested[next] == nil
-			return !endOfStack && (!resourcetype.Provider.Has(next.Type) || t.Workload(next))
-		})
+		return slices.DeleteFunc(slices.Clone(next[r]), func(part *Resource) bool { return !resourcetype.Provider.Has(part.Type) || t.Workload(part) })
 	}
 	for _, r := range t.resources {
 		if t.Sweeper(r) {
-			maps.Copy(t.provider, graph.Reach(r, parts))
+			for _, function := range t.functionsBehind(r) {
+				t.provider[function] = true
+				maps.Copy(t.provider, graph.Reach(function, parts))
+			}
+		}
+	}
+	// A policy or an invoke configuration refers to the role or the function, and not the other way round.
+	for _, r := range t.resources {
+		attached := resourcetype.Provider.Has(r.Type) && !r.Is(resourcetype.Function, "AWS::IAM::Role")
+		if attached && slices.ContainsFunc(next[r], func(owner *Resource) bool { return t.provider[owner] }) {
+			t.provider[r] = true
 		}
 	}
 	return t.provider
+}
+
+// functionsBehind returns the functions of the tree that a sweeper's ServiceToken may stand for: the one that it names, one
+// in the nested stack whose output it names or, if it names a parameter, one that the parent stack may have passed in.
+func (t *Tree) functionsBehind(sweeper *Resource) (functions []*Resource) {
+	s := sweeper.Stack
+	for _, name := range s.Template[sweeper.Logical].Provider {
+		if _, declared := s.Template[name]; declared {
+			functions = append(functions, t.resourcesNamed(s, name)...)
+			continue
+		}
+		for parent := s.ParentResource; parent != nil; parent = parent.Stack.ParentResource {
+			functions = append(functions, t.resourcesNamed(parent.Stack, parent.Stack.Template[parent.Logical].Needs...)...)
+		}
+	}
+	return slices.DeleteFunc(functions, func(r *Resource) bool { return !r.Is(resourcetype.Function) || t.Workload(r) })
+}
+
+// resourcesNamed returns the resources with those logical ids, and in place of a nested stack its resources.
+func (t *Tree) resourcesNamed(s *Stack, names ...string) (found []*Resource) {
+	for _, r := range s.Resources {
+		switch {
+		case !slices.Contains(names, r.Logical):
+		case t.nested[r] != nil:
+			found = append(found, t.nested[r].Resources...)
+		default:
+			found = append(found, r)
+		}
+	}
+	return found
 }
 
 // KeptStack returns a stack of the tree that is tagged enisweep:keep and is not deleted, or nil.

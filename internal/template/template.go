@@ -30,6 +30,8 @@ type Resource struct {
 	Policy Policy
 	Needs  []string // the logical ids it refers to or DependsOn
 	InVPC  bool     // has a VpcConfig, or may have one
+	// Provider holds the logical ids and parameters that its ServiceToken mentions.
+	Provider []string
 	// Targets holds what each of a sweeper's three target properties mentions, by the property's name:
 	// an id, a parameter, a logical id, or a logical id and an attribute with a dot between them.
 	Targets map[string][]string
@@ -71,7 +73,8 @@ func (doc Document) Template(params map[string]string) (Template, error) {
 			Needs:  slices.Compact(slices.Sorted(slices.Values(needs))),
 			InVPC:  isSet(object(decl["Properties"])["VpcConfig"], eval),
 
-			Targets: sweeperTargets(object(decl["Properties"]), eval),
+			Provider: References(object(decl["Properties"])["ServiceToken"]),
+			Targets:  sweeperTargets(object(decl["Properties"]), eval),
 		}
 	}
 	return t, nil

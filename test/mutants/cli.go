@@ -59,6 +59,8 @@ var ofCLI = []mutant{
 		at: "!toolOutput.MatchString(typed)", with: always},
 	{name: "CLI: a pasted refresh is a deletion", file: "internal/cli/pasted.go", notInWorlds: onlyCLI,
 		at: `(?:Still d|D)estroying\.\.\.`, with: `[\w ]+\.\.\.`},
+	{name: "CLI: a pasted data source is a target", file: "internal/cli/pasted.go", notInWorlds: onlyCLI,
+		at: `[^\w.-]`, with: `[^\w-]`},
 	{name: "CLI: a pasted tag, rule or default subnet is a target", file: "internal/cli/pasted.go", notInWorlds: onlyCLI,
 		at: "aws_(?:security_group|subnet|vpc|network_interface)", with: `aws_\w+`},
 }

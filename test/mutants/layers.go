@@ -1,14 +1,12 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 )
 
@@ -38,21 +36,14 @@ func (m mutant) layers() []layer {
 // failure is a layer's first test that failed.
 type failure struct{ layer, test string }
 
-var failedTest = regexp.MustCompile(`--- FAIL: (\w+)|(panic): `)
-
 // run returns nil if all of the layer's tests pass.
-func (l layer) run(flags ...string) (*failure, error) {
+func (l layer) run(ctx context.Context, flags ...string) (*failure, error) {
 	for _, args := range l.runs {
-		out, err := exec.Command("go", slices.Concat([]string{"test", "-vet=off", "-failfast", "-timeout=20m", "-ldflags=-s -w"}, flags, args)...).CombinedOutput()
-		if err == nil {
-			continue
+		if test, err := firstFailure(ctx, slices.Concat(flags, args)); err != nil {
+			return nil, err
+		} else if test != "" {
+			return &failure{l.name, test}, nil
 		}
-		// A build that fails has noticed nothing.
-		test := failedTest.FindSubmatch(out)
-		if test == nil {
-			return nil, fmt.Errorf("go test: %w\n%s", err, out)
-		}
-		return &failure{l.name, string(test[1]) + string(test[2])}, nil
 	}
 	return nil, nil
 }
@@ -60,7 +51,7 @@ func (l layer) run(flags ...string) (*failure, error) {
 var errSurvived = errors.New("every test passes")
 
 // try tests the product with the fault. The Go command reads the changed file from an overlay, so the checkout is never changed.
-func (m mutant) try() (*failure, error) {
+func (m mutant) try(ctx context.Context) (*failure, error) {
 	source, err := m.source()
 	if err != nil {
 		return nil, err
@@ -76,7 +67,7 @@ func (m mutant) try() (*failure, error) {
 		return nil, err
 	}
 	for _, l := range m.layers() {
-		if noticed, err := l.run("-overlay", overlay); noticed != nil || err != nil {
+		if noticed, err := l.run(ctx, "-overlay", overlay); noticed != nil || err != nil {
 			return noticed, err
 		}
 	}

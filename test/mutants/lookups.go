@@ -32,6 +32,8 @@ var ofLookUps = []mutant{
 		at: "case «l.changing» &&", with: never},
 	{name: "look-up: a match by placement is not doubtful", file: "internal/lookup/match.go", notInWorlds: onlyWording,
 		at: "e.Available() || len(o.Users) > 1", with: never},
+	{name: "look-up: a match by one security group is not doubtful", file: "internal/lookup/match.go", notInWorlds: onlyWording,
+		at: "u.Doubtful = «l.lacksGroup(e)»", with: never},
 	{name: "look-up: a renamed proxy is gone", file: "internal/lookup/rds_proxy.go",
 		at: "byName == exists || «e.Available()»", with: always},
 	{name: "look-up: a cluster with a node left is gone", file: "internal/lookup/kubernetes_cluster.go", notInWorlds: secondGuard,

@@ -3,13 +3,17 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"log"
+	"os"
+	"os/signal"
 	"regexp"
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -31,16 +35,21 @@ func main() {
 	if len(mutants) == 0 {
 		log.Fatalf("no fault's name matches %q", *only)
 	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	// A test that fails anyway would seem to notice every fault.
 	for _, l := range []layer{worlds, unitTests, scenarios} {
-		if failed, err := l.run(); err != nil {
+		if failed, err := l.run(ctx); err != nil {
 			log.Fatal(err)
 		} else if failed != nil {
 			log.Fatalf("%s of the %s fails without any fault", failed.test, failed.layer)
 		}
 	}
 
-	t := tryAll(mutants)
+	t := tryAll(ctx, mutants)
+	if ctx.Err() != nil {
+		log.Fatal("Interrupted.")
+	}
 	fmt.Printf("\n%d faults, of which %d survived or could not be tried.\n", len(mutants), t.errors)
 	for _, l := range []layer{worlds, unitTests, scenarios} {
 		fmt.Printf("%4d first noticed by the %s\n", t.byLayer[l.name], l.name)
@@ -59,17 +68,19 @@ type tally struct {
 	errors, canShow, shown int
 }
 
-func tryAll(mutants []mutant) tally {
+func tryAll(ctx context.Context, mutants []mutant) tally {
 	t := tally{byLayer: map[string]int{}}
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for _, m := range mutants {
 		group.Go(func() error {
-			noticed, err := m.try()
+			noticed, err := m.try(ctx)
 			mu.Lock()
 			defer mu.Unlock()
-			t.add(m, noticed, err)
+			if ctx.Err() == nil {
+				t.add(m, noticed, err)
+			}
 			return nil
 		})
 	}

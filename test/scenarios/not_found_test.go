@@ -156,6 +156,21 @@ func TestWhatMayBeSomebodysENI(t *testing.T) {
 	})
 }
 
+func TestAnENIThatChangesJustBeforeItsGroupsDoIsLeftAlone(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ownGroup(nil)
+		spare := s.spare(awssim.ENI{Groups: []string{s.group, s.otherGroup("stays")}})
+		// Only the read just before the write asks for an ENI by its id.
+		s.Hook(func(c awssim.Call) awssim.Fault {
+			if c.Action == listENIs && c.Filter == "network-interface-id" {
+				s.Tag(spare, awssim.KeepTag, "")
+			}
+			return awssim.NoFault
+		})
+		s.failsUntouched(spare)
+	})
+}
+
 func TestAnENIThatIsAttachedAsItsGroupsAreChangedGetsThemBack(t *testing.T) {
 	forEach(t, map[string]time.Duration{"at once": 0, "although listings lag": 2 * second}, func(s *scene, lag time.Duration) {
 		s.Tune(func(set *awssim.Settings) { set.StaleReads = lag })
@@ -234,6 +249,12 @@ func TestANameThatTheStackHasDeletedMayBeAnothers(t *testing.T) {
 			s.mentions("the reason", s.answer().Reason, "belongs to stack neighbour")
 			s.omits("left behind", "delete-db-instance", "delete-delivery-stream", "delete-function")
 		}),
+		"or one that is just starting": oneStory(func(s *scene) {
+			deletedOrders(s, awssim.Firehose, 10*minute)
+			s.add(spec{Kind: awssim.Firehose, Name: "orders", APILag: 10 * second, AttachesAfter: 14 * second})
+			s.retry(awssim.DeleteOptions{Retain: []string{"Vpc", "Subnet", "Group"}}, "DELETE_COMPLETE")
+			s.wroteNothing()
+		}),
 		"or no stack's": oneStory(func(s *scene) {
 			deletedOrders(s, awssim.RDS, 24*hour)
 			s.add(spec{Kind: awssim.RDS, Name: "orders"})
@@ -305,6 +326,50 @@ func TestADoubtfulOwnerIsExplainedAsSuch(t *testing.T) {
 			s.add(spec{Kind: awssim.ALB, Cluster: "prod"})
 			s.fails("cluster prod, which is gone", "--also-delete KubernetesLoadBalancers")
 		}),
+	})
+}
+
+func TestAPossibleSuccessorGetsNoCommandThatDeletes(t *testing.T) {
+	lingering := func(s *scene, owner spec) { s.ending(owner, life{Attached: hour}); time.Sleep(second) }
+	elsewhere := func(s *scene, kind awssim.Kind, groups ...string) {
+		s.Add(spec{Kind: kind, Name: "logs", Subnets: []string{s.AddSubnet(s.vpc)}, Groups: groups})
+	}
+	forEach(t, map[string]func(*scene){
+		"if the look-up fails": func(s *scene) {
+			lingering(s, spec{Kind: awssim.Firehose, Name: "logs"})
+			s.Inject("firehose:*", awssim.ServerError, -1)
+		},
+		"if the owner is another account's": func(s *scene) { s.add(spec{Kind: awssim.Firehose, Name: "logs", OfOtherAccount: true}) },
+		"if it has only one of the ENI's groups": func(s *scene) {
+			shared := s.otherGroup("shared")
+			lingering(s, spec{Kind: awssim.Firehose, Name: "logs", Groups: []string{s.group, shared}})
+			s.add(spec{Kind: awssim.Firehose, Name: "logs", Subnets: []string{s.subnet}, Groups: []string{shared}})
+		},
+		"if it is a cache cluster with other groups": func(s *scene) {
+			lingering(s, spec{Kind: awssim.ElastiCache, Name: "logs"})
+			elsewhere(s, awssim.ElastiCache, s.otherGroup("new"))
+		},
+		"if it is a cache cluster, and the ENI is not attached": func(s *scene) {
+			s.leak(spec{Kind: awssim.ElastiCache, Name: "logs"})
+			time.Sleep(second)
+			elsewhere(s, awssim.ElastiCache, s.group)
+		},
+		"if it is a replication instance that is placed alike": func(s *scene) {
+			lingering(s, spec{Kind: awssim.DMS})
+			s.add(spec{Kind: awssim.DMS})
+		},
+	}, func(s *scene, story func(*scene)) {
+		s.ownNetwork(build.Stack{"Function": build.Workload(awssim.Lambda, "Subnet", "Group")})
+		story(s)
+		plan := s.call(object{"SecurityGroupIds": s.group}, report.Planned)
+		for _, b := range plan.Blockers {
+			if b.Owner.Service != "lambda" && strings.Contains(b.Fix.String(), " delete-") {
+				s.t.Errorf("the fix for %s is %s", b.ID, b.Fix)
+			}
+		}
+		if len(plan.Blockers) < 2 {
+			s.t.Errorf("the blockers are %v", plan.Blockers)
+		}
 	})
 }
 

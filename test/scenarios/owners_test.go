@@ -69,7 +69,11 @@ func TestOwnerAlive(t *testing.T) {
 	forEach(t, askable, func(s *scene, l lookUp) {
 		s.ownNetwork(nil)
 		owner := s.add(l.owner())
-		s.fails(owner.ID, "Fix: ")
+		if l.kind == awssim.DMS { // only its placement ties it to the ENI, so no command gives its ARN
+			s.fails("probably used by DMS replication instance "+owner.Name, "Fix: ")
+		} else {
+			s.fails(owner.ID, "Fix: ")
+		}
 		s.failedAfterGrace(s.request().At, lastENI(owner))
 		s.wroteNothing()
 		equal(s, "the owner's state", s.blocker(s.report(), lastENI(owner)).Owner.State, "alive")

@@ -55,6 +55,10 @@ func TestAFailureBeforeTheVPC(t *testing.T) {
 			s.ownNetwork(between(s.failing("AWS::S3::Bucket")).With(build.Stack{"Sweep": sweepAll.With("AlsoDelete", "KubernetesLoadBalancers")}))
 			s.failsUntouched(s.add(spec{Kind: awssim.NLB, Cluster: "old"}).ID, s.AddTargetGroup(s.vpc, nil, tags{"elbv2.k8s.aws/cluster": "old"}))
 		},
+		"of a role that the sweeper only depends on leaves an unused group": func(s *scene) {
+			s.ownNetwork(between(s.failing("AWS::IAM::Role")).With(build.Stack{"Sweep": sweepAll.After("Between")}))
+			s.failsUntouched(s.otherGroup("idle"))
+		},
 		"does not keep orphans": func(s *scene) {
 			s.ownNetwork(between(s.failing("AWS::S3::Bucket")))
 			orphan := s.orphan()
@@ -80,7 +84,9 @@ func TestWhatComesBeforeTheVPC(t *testing.T) {
 		},
 		"may be the sweeper's own function, whose role names the VPC": func(s *scene) {
 			s.ownNetwork(build.Stack{
-				"Role": build.Role().After("Vpc"), "Function": build.Workload(awssim.Lambda).After("Role"), "Sweep": sweepAll.After("Function"),
+				"Role": build.Role().After("Vpc"), "Function": build.Workload(awssim.Lambda).After("Role"),
+				// The token mentions that function, and stands for the one that has the shipped policy.
+				"Sweep": sweepAll.With("ServiceToken", object{"Fn::Select": []any{0, []any{awssim.FunctionARN, object{"Fn::GetAtt": []string{"Function", "Arn"}}}}}),
 			})
 			s.otherGroup("idle")
 			s.deletes()
@@ -193,6 +199,13 @@ func TestANetworkThatMaySurviveLosesOnlyOrphanedENIs(t *testing.T) {
 			s.update(onlyTopic)
 			s.wroteNothing()
 		},
+		"even if nothing is attached in it": func(s *scene) {
+			s.ownNetwork(retainedNetwork)
+			dead := s.ending(spec{Kind: awssim.ClassicLB, Cluster: "old", Groups: ownGroups}, life{}).Groups[0]
+			s.AddRule(awssim.Rule{Group: s.otherGroup("database"), Peer: dead})
+			s.update(onlyTopic)
+			s.wroteNothing()
+		},
 		"when Terraform asks": func(s *scene) {
 			s.formerClustersGroup()
 			destroy(s)
@@ -280,6 +293,16 @@ func TestAKeptVPCIsProtected(t *testing.T) {
 			s.Inject("ec2:DescribeVpcs", awssim.EmptyListing, 1)
 			s.failsUntouched(s.provenOrphan())
 		},
+	})
+}
+
+func TestADeniedLookUpIsReportedAlthoughNothingIsInTheWay(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ending(spec{Kind: awssim.ClassicLB, Cluster: "old", Groups: ownGroups}, life{})
+		s.Inject("eks:DescribeCluster", awssim.Deny, -1)
+		r := s.call(object{"VpcId": s.vpc, "tf": object{"action": "delete"}}, report.Clear)
+		s.mentions("the errors", fmt.Sprint(r.Errors), "eks:DescribeCluster is denied")
+		s.wroteNothing()
 	})
 }
 
