@@ -373,6 +373,18 @@ func TestAPossibleSuccessorGetsNoCommandThatDeletes(t *testing.T) {
 	})
 }
 
+func TestAMappingOfAnotherAccountsClusterIsNoFault(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ownGroup(nil)
+		theirs := "arn:aws:kafka:" + awssim.Region + ":" + awssim.OtherAccount + ":cluster/orders/0a1b2c3d-2"
+		s.Add(spec{Kind: awssim.EventSourceMapping, Service: theirs, Subnets: []string{s.AddSubnet(s.AddVPC())}})
+		s.Inject("kafka:*", awssim.Deny, -1) // as MSK would, for a cluster that is not the caller's
+		s.ending(spec{Kind: awssim.Lambda}, life{Attached: minute})
+		s.deletes()
+		equal(s, "a denial is in the log", strings.Contains(s.Log(), "is denied"), false)
+	})
+}
+
 func TestAListingOfDMSThatIsNotFoundIsEmpty(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.Tune(func(set *awssim.Settings) { set.DMSNotFound = true })
