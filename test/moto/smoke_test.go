@@ -20,6 +20,7 @@ import (
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	"github.com/aws/aws-sdk-go-v2/service/fsx"
 	"github.com/aws/aws-sdk-go-v2/service/opensearch"
+	searchtypes "github.com/aws/aws-sdk-go-v2/service/opensearch/types"
 
 	"github.com/enisweep/enisweep/internal/handler"
 	"github.com/enisweep/enisweep/internal/report"
@@ -84,8 +85,8 @@ func (a account) expectBlocker(r report.Report, what string, match func(report.B
 
 func sweepsGroup(a account) {
 	staying := a.addGroup("staying")
-	a.addENI("AWS Lambda VPC ENI-gone", a.group)
-	a.addENI("aws-K8S-i-0123456789abcdef0", a.group)
+	// moto says that an IAM user made each ENI. So one with a service's description is only a copy, which stays with its subnet.
+	a.addENI("", a.group)
 	spare, bystander := a.addENI("", a.group, staying), a.addENI("AWS Lambda VPC ENI-other", staying)
 	must(a.ec2.AuthorizeSecurityGroupIngress(a.Context(), &ec2.AuthorizeSecurityGroupIngressInput{
 		GroupId: &staying, IpPermissions: []types.IpPermission{{IpProtocol: new("-1"), UserIdGroupPairs: []types.UserIdGroupPair{{GroupId: &a.group}}}},
@@ -121,9 +122,12 @@ func namesOwners(a account) {
 		Name: new("prod"), RoleArn: new("arn:aws:iam::123456789012:role/eks"), ResourcesVpcConfig: &ekstypes.VpcConfigRequest{SubnetIds: subnets},
 	}))
 	must(elb.NewFromConfig(a.cfg).CreateLoadBalancer(ctx, &elb.CreateLoadBalancerInput{
-		LoadBalancerName: new("storefront"), Subnets: subnets, Listeners: []elbtypes.Listener{{Protocol: new("tcp"), LoadBalancerPort: 80, InstancePort: new(int32(80))}},
+		LoadBalancerName: new("storefront"), Subnets: subnets, SecurityGroups: groups,
+		Listeners: []elbtypes.Listener{{Protocol: new("tcp"), LoadBalancerPort: 80, InstancePort: new(int32(80))}},
 	}))
-	must(opensearch.NewFromConfig(a.cfg).CreateDomain(ctx, &opensearch.CreateDomainInput{DomainName: new("catalogue")}))
+	must(opensearch.NewFromConfig(a.cfg).CreateDomain(ctx, &opensearch.CreateDomainInput{
+		DomainName: new("catalogue"), VPCOptions: &searchtypes.VPCOptions{SubnetIds: subnets, SecurityGroupIds: groups},
+	}))
 	for _, description := range []string{
 		"Interface for NAT Gateway " + nat, "[Do not detach or untag] Amazon FSx network interface for " + files, "Amazon EKS prod", "ELB storefront", "ES catalogue",
 	} {
@@ -174,7 +178,7 @@ func answersRequests(a account) {
 	template := fmt.Sprintf("Resources:\n  Group:\n    Type: AWS::EC2::SecurityGroup\n    Properties: {VpcId: %s, GroupDescription: app}\n", a.vpc)
 	stack := must(stacks.CreateStack(a.Context(), &cloudformation.CreateStackInput{StackName: new("app"), TemplateBody: &template})).StackId
 	group := *must(stacks.ListStackResources(a.Context(), &cloudformation.ListStackResourcesInput{StackName: stack})).StackResourceSummaries[0].PhysicalResourceId
-	orphan := a.addENI("AWS Lambda VPC ENI-gone", group)
+	spare := a.addENI("", group)
 
 	answers := make(chan []byte, 1)
 	s3 := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) { answers <- must(io.ReadAll(req.Body)) }))
@@ -189,7 +193,7 @@ func answersRequests(a account) {
 	}
 
 	delete(request, "ResponseURL")
-	a.expectBlocker(a.invoke(request, report.Planned), orphan, func(b report.Blocker) bool { return b.ID == orphan && b.Verdict == report.Delete })
+	a.expectBlocker(a.invoke(request, report.Planned), spare, func(b report.Blocker) bool { return b.ID == spare && b.Verdict == report.Delete })
 	request["RequestType"], request["PhysicalResourceId"] = "Delete", "enisweep-1"
 	if r := a.invoke(request, report.Skipped); len(r.Actions) > 0 {
 		a.Errorf("a healthy stack was swept: %v", r.Actions)
