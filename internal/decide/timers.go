@@ -121,6 +121,7 @@ func (d *decider) nextTimers(due report.Status) Timers {
 		e, owner := f.ENI, f.Owner
 		d.timeOwner(f, run)
 		// The last pass that saw it attached decides, since the first may not have read all of the stack.
+		delete(next, othersTimer(e.ID))
 		run(othersTimer(e.ID), e.Available() && d.running(othersTimer(e.ID)) || d.attachedToOthers(f))
 		run(availableTimer(e.ID), e.Available() && owner.CannotAsk())
 		run(abandonedTimer(e.Attachment.ID), owner.State == owners.Gone && e.Attachment.Detachable())

@@ -88,6 +88,10 @@ var found = map[string]plan{
 		Variants: []string{"stale-status"}, Outside: []external{{Sort: leak, owner: owner{Kind: awssim.FSx}, place: here}},
 		Faults: []fault{{Trouble: broken, Actions: "cloudformation:DescribeStacks", Skip: 1, For: 40 * time.Second}},
 	},
+	"an ENI that was attached to a nested stack's workload before that stack was read": {
+		Workloads: []workload{{owner: owner{Kind: awssim.Generic, Life: awssim.Life{Deleting: time.Second, Attached: time.Second, Then: awssim.StayAvailable}}, place: here, InApp: true}},
+		Grace:     new(time.Duration(0)),
+	},
 	"an outage that ends while the sweeper waits": {
 		Workloads: []workload{{owner: owner{Kind: awssim.FSx, Life: awssim.Life{Deleting: 2 * time.Minute}}, place: here}},
 		Outside:   []external{{Sort: strayGroup, place: here}},
