@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,9 +10,12 @@ import (
 	"syscall"
 )
 
-// firstFailure runs go test, and returns the name of the first test that fails, or "" if all pass. It stops
+// failure names a test that failed. After a panic outside any test, only the package is known.
+type failure struct{ pkg, test string }
+
+// firstFailure runs go test, and returns the first test that fails, or nil if all pass. It stops
 // the run there, which -failfast alone would not: that lets every parallel test finish.
-func firstFailure(interrupt context.Context, args []string) (string, error) {
+func firstFailure(interrupt context.Context, args []string) (*failure, error) {
 	ctx, stop := context.WithCancel(interrupt)
 	defer stop()
 	cmd := exec.CommandContext(ctx, "go", append([]string{"test", "-json", "-vet=off", "-failfast", "-timeout=20m", "-ldflags=-s -w"}, args...)...)
@@ -21,28 +23,30 @@ func firstFailure(interrupt context.Context, args []string) (string, error) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) } // as Ctrl-C would, to the tests too
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
-		return "", err
+		return nil, err
 	}
-	var failed, buildOutput string
+	var failed *failure
+	var buildOutput string
 	for events := json.NewDecoder(stdout); ; {
-		var e struct{ Action, Test, Output string }
+		var e struct{ Action, Package, Test, Output string }
 		if events.Decode(&e) != nil {
 			break
 		}
 		switch {
 		case e.Action == "build-output":
 			buildOutput += e.Output
-		case failed == "" && (e.Action == "fail" && e.Test != "" || strings.HasPrefix(e.Output, "panic: ")):
-			failed, _, _ = strings.Cut(cmp.Or(e.Test, "a panic"), "/")
+		case failed == nil && (e.Action == "fail" && e.Test != "" || strings.HasPrefix(e.Output, "panic: ")):
+			test, _, _ := strings.Cut(e.Test, "/")
+			failed = &failure{e.Package, test}
 			stop()
 		}
 	}
 	// A build that fails has noticed nothing.
-	if err := cmd.Wait(); err != nil && failed == "" {
-		return "", fmt.Errorf("go test: %w\n%s", err, buildOutput)
+	if err := cmd.Wait(); err != nil && failed == nil {
+		return nil, fmt.Errorf("go test: %w\n%s", err, buildOutput)
 	}
 	return failed, nil
 }

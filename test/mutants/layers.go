@@ -1,57 +1,66 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 )
 
 // layer is a kind of test.
 type layer struct {
 	name string
-	// runs holds arguments for go test. What is quickest to notice a fault comes first.
-	runs [][]string
+	args []string // for go test
 }
 
 // The slowest tests of the worlds and of the scenarios are left out. They only repeat others under each fault or variant.
 var (
-	worlds    = layer{"worlds", [][]string{{"./test/worlds", "-run", "TestEachOwner|TestEachThing|TestEachTeardown|TestWorldsThatOnceFailed|TestRandom"}}}
-	unitTests = layer{"unit tests", [][]string{{"./internal/...", "./function/..."}}}
-	scenarios = layer{"scenarios", [][]string{{"./test/scenarios", "-short"}}}
+	worlds    = layer{"worlds", []string{"./test/worlds", "-run", "TestEachOwner|TestEachThing|TestEachTeardown|TestWorldsThatOnceFailed|TestRandom"}}
+	unitTests = layer{"unit tests", []string{"./internal/...", "./function/..."}}
+	scenarios = layer{"scenarios", []string{"./test/scenarios", "-short"}}
 )
 
 // layers returns the layers to try in turn. The worlds come first, so that it is known what they notice by themselves.
-func (m mutant) layers() []layer {
-	ownPackageFirst := layer{unitTests.name, append([][]string{{"./" + path.Dir(m.file)}}, unitTests.runs...)}
-	if m.notInWorlds != "" {
-		return []layer{ownPackageFirst, scenarios}
+// The unit tests of other packages come last, since each package takes seconds to link.
+func (m mutant) layers() (all []layer) {
+	if m.notInWorlds == "" {
+		all = append(all, worlds)
 	}
-	return []layer{worlds, ownPackageFirst, scenarios}
+	if m.scenario != "" {
+		all = append(all, layer{scenarios.name, []string{"./test/scenarios", "-run", m.scenario}})
+	}
+	return append(all, layer{unitTests.name, []string{"./" + path.Dir(m.file)}}, scenarios, unitTests)
 }
 
-// failure is a layer's first test that failed.
-type failure struct{ layer, test string }
+// noticed says which test of which layer failed first.
+type noticed struct{ layer, test string }
 
-// run returns nil if all of the layer's tests pass.
-func (l layer) run(ctx context.Context, flags ...string) (*failure, error) {
-	for _, args := range l.runs {
-		if test, err := firstFailure(ctx, slices.Concat(flags, args)); err != nil {
-			return nil, err
-		} else if test != "" {
-			return &failure{l.name, test}, nil
-		}
+// run returns nil if all of the layer's tests pass with the fault in the overlay.
+func (l layer) run(ctx context.Context, overlay string) (*noticed, error) {
+	failed, err := firstFailure(ctx, append([]string{"-overlay", overlay}, l.args...))
+	if failed == nil {
+		return nil, err
 	}
-	return nil, nil
+	// A test that fails anyway would seem to notice every fault. The Go command caches a pass, so each is run only once.
+	again := l.args
+	if failed.test != "" {
+		again = []string{failed.pkg, "-short", "-run", "^" + failed.test + "$"}
+	}
+	name := cmp.Or(failed.test, "a panic")
+	if anyway, err := firstFailure(ctx, again); anyway != nil || err != nil {
+		return nil, errors.Join(fmt.Errorf("%s does not pass without the fault either", name), err)
+	}
+	return &noticed{l.name, name}, nil
 }
 
 var errSurvived = errors.New("every test passes")
 
 // try tests the product with the fault. The Go command reads the changed file from an overlay, so the checkout is never changed.
-func (m mutant) try(ctx context.Context) (*failure, error) {
+func (m mutant) try(ctx context.Context) (*noticed, error) {
 	source, err := m.source()
 	if err != nil {
 		return nil, err
@@ -67,8 +76,8 @@ func (m mutant) try(ctx context.Context) (*failure, error) {
 		return nil, err
 	}
 	for _, l := range m.layers() {
-		if noticed, err := l.run(ctx, "-overlay", overlay); noticed != nil || err != nil {
-			return noticed, err
+		if by, err := l.run(ctx, overlay); by != nil || err != nil {
+			return by, err
 		}
 	}
 	return nil, errSurvived

@@ -37,15 +37,6 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// A test that fails anyway would seem to notice every fault.
-	for _, l := range []layer{worlds, unitTests, scenarios} {
-		if failed, err := l.run(ctx); err != nil {
-			log.Fatal(err)
-		} else if failed != nil {
-			log.Fatalf("%s of the %s fails without any fault", failed.test, failed.layer)
-		}
-	}
-
 	t := tryAll(ctx, mutants)
 	if ctx.Err() != nil {
 		log.Fatal("Interrupted.")
@@ -75,11 +66,11 @@ func tryAll(ctx context.Context, mutants []mutant) tally {
 	group.SetLimit(runtime.NumCPU())
 	for _, m := range mutants {
 		group.Go(func() error {
-			noticed, err := m.try(ctx)
+			by, err := m.try(ctx)
 			mu.Lock()
 			defer mu.Unlock()
 			if ctx.Err() == nil {
-				t.add(m, noticed, err)
+				t.add(m, by, err)
 			}
 			return nil
 		})
@@ -88,7 +79,7 @@ func tryAll(ctx context.Context, mutants []mutant) tally {
 	return t
 }
 
-func (t *tally) add(m mutant, noticed *failure, err error) {
+func (t *tally) add(m mutant, by *noticed, err error) {
 	counts := m.notInWorlds == "" && !m.ofState
 	if counts {
 		t.canShow++
@@ -98,13 +89,13 @@ func (t *tally) add(m mutant, noticed *failure, err error) {
 		fmt.Printf("%-10s  %s: %v\n", "ERROR", m.name, err)
 		return
 	}
-	t.byLayer[noticed.layer]++
+	t.byLayer[by.layer]++
 	note := ""
 	switch {
-	case counts && noticed.layer == worlds.name:
+	case counts && by.layer == worlds.name:
 		t.shown++
-	case m.notInWorlds == "" && noticed.layer != worlds.name:
+	case m.notInWorlds == "" && by.layer != worlds.name:
 		note = "; the worlds missed it"
 	}
-	fmt.Printf("%-10s  %s (%s%s)\n", noticed.layer, m.name, noticed.test, note)
+	fmt.Printf("%-10s  %s (%s%s)\n", by.layer, m.name, by.test, note)
 }

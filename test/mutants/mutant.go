@@ -19,6 +19,8 @@ type mutant struct {
 	imports string // a package that the change needs, and the file lacks
 	// notInWorlds says why no world could show the fault. It is empty if one could.
 	notInWorlds string
+	// scenario is a pattern for go test -run. Those scenarios are tried before the rest, which only saves time.
+	scenario string
 	// ofState says that it is one of the many that take an owner's state for its end. They are counted apart, since they are all alike.
 	ofState bool
 }

@@ -16,6 +16,8 @@ const (
 	lastHop = 15
 	// unseenFor is how long a change may have escaped the sweeper's last read.
 	unseenFor = 5 * time.Second
+	// functionsListedEvery is the same for a new function behind an attached ENI. To list more often would exceed the budget of calls.
+	functionsListedEvery = time.Minute
 )
 
 // answer is the outcome of a Delete, with the truth at that moment.
@@ -28,6 +30,8 @@ type answer struct {
 	hampered bool
 	// outOfTime says that it had to answer when it did.
 	outOfTime bool
+	// lastNews is when the sweeper last learnt something that does not show as a change of the stack or the network.
+	lastNews time.Time
 }
 
 func (a answer) waited() time.Duration { return a.At.Sub(a.asked) }
@@ -99,9 +103,29 @@ func (v *verdict) findAnswers() (all []answer) {
 		a.hampered = a.hampered || slices.ContainsFunc(a.obstacles, v.wasOnKeptInstance)
 		// Reads that have failed for the whole of the last minute are given up on.
 		a.hampered = a.hampered || v.lost.within(a.At.Add(-time.Minute), a.At) == time.Minute
+		a.lastNews = v.lastNews(a)
 		all = append(all, a)
 	}
 	return all
+}
+
+// lastNews is the later of a write's first denial, and the time by which a new function must have been
+// noticed. Lambda gives a function an ENI that is already there, so only a listing of functions shows it.
+func (v *verdict) lastNews(a answer) (last time.Time) {
+	deniedBefore := map[string]bool{}
+	for _, w := range v.Writes() {
+		if w.Error == "UnauthorizedOperation" && !deniedBefore[w.ID] && w.At.After(a.asked) && w.At.Before(a.At) {
+			deniedBefore[w.ID], last = true, w.At
+		}
+	}
+	for _, x := range a.obstacles {
+		for _, o := range x.Owners {
+			if o.Kind == awssim.Lambda && o.DisclosedAt().After(a.asked) {
+				last = latest(last, o.DisclosedAt().Add(functionsListedEvery))
+			}
+		}
+	}
+	return last
 }
 
 func (v *verdict) wasOnKeptInstance(x awssim.Obstacle) bool {
@@ -118,8 +142,10 @@ func (v *verdict) since(then time.Time, a answer) time.Duration {
 // justChanged reports whether the sweeper may have decided before the last change.
 func (v *verdict) justChanged(a answer) bool { return v.since(a.lastChange, a) < unseenFor }
 
-// lastActivity returns when the stack or the network had last changed.
-func (a answer) lastActivity() time.Time { return latest(a.asked, a.lastChange, a.stack.LastEvent) }
+// lastActivity returns when the stack, the network or what can be known of them had last changed.
+func (a answer) lastActivity() time.Time {
+	return latest(a.asked, a.lastChange, a.stack.LastEvent, a.lastNews)
+}
 
 // attemptOf returns the operation of our own stack that asked for the answer.
 func (v *verdict) attemptOf(a answer) attempt {
