@@ -37,7 +37,7 @@ var ofLookUps = []mutant{
 	{name: "look-up: a renamed proxy is gone", file: "internal/lookup/rds_proxy.go",
 		at: "byName == exists || «e.Available()»", with: always},
 	{name: "look-up: a cluster with a node left is gone", file: "internal/lookup/kubernetes_cluster.go", notInWorlds: secondGuard,
-		at: "!node.ended && !elsewhere(e, node.vpc)", with: never},
+		at: "!node.ended && !elsewhere(e, node.vpc)", with: never, scenario: "TestAClusterExistsWhileANodeIsLeft"},
 	{name: "look-up: a description is enough to make an orphan", file: "internal/lookup/finder.go", notInWorlds: "no world copies a service's description",
 		at: "!kind.Genuine(e)", with: never, scenario: "TestImitatedFingerprintIsNoProof"},
 	{name: "look-up: a Lambda ENI has no mapping", file: "internal/lookup/function.go", notInWorlds: onlyWording,
