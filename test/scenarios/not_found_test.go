@@ -332,11 +332,11 @@ func TestADoubtfulOwnerIsExplainedAsSuch(t *testing.T) {
 // EKS does not know a self-managed cluster, or knows another of that name.
 func TestAClusterExistsWhileANodeIsLeft(t *testing.T) {
 	forEach(t, map[string]bool{"alone": false, "with a namesake in EKS": true}, func(s *scene, namesake bool) {
-		s.ownGroup(nil)
+		s.ownNetwork(nil)
 		if namesake {
 			s.Add(spec{Kind: awssim.EKS, Name: "prod", Subnets: []string{s.AddSubnet(s.AddVPC())}})
 		}
-		node := s.Add(spec{Kind: awssim.Instance, Cluster: "prod", Subnets: []string{s.subnet}})
+		node := s.Add(spec{Kind: awssim.Instance, Cluster: "prod", Subnets: []string{s.subnet}, Life: &life{}})
 		s.spare(awssim.ENI{Tags: awssim.Tags{"cluster.k8s.amazonaws.com/name": "prod"}})
 		s.fails("still has node " + node.ID)
 		s.wroteNothing()

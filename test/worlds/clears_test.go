@@ -50,7 +50,7 @@ func (v *verdict) clears(a answer) {
 	case a.bucketWaits && !slices.ContainsFunc(left, func(x awssim.Obstacle) bool { return x.Prospect != awssim.Removable && (provenOrphan(x) || passing(x)) }):
 		v.count("answer", "SUCCESS, since a bucket that comes first may fail to delete")
 	case a.groupWaits:
-		v.count("answer", "SUCCESS, so that another stack's security group can be deleted")
+		v.count("answer", "SUCCESS, so that a security group that is no target can be deleted")
 	default:
 		v.breach(falseSuccess, "%s is %s. %v", left[0].ID, left[0].Prospect, a)
 	}

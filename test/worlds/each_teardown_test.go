@@ -35,7 +35,7 @@ func instanceUntil(after time.Duration) []external {
 var teardowns = map[string]plan{
 	"a plain deletion":    {},
 	"a dry run":           {Sweepers: []sweeper{{VPC: true, Dry: true}}},
-	"a retained network":  {RetainedNet: true},
+	"a retained network":  {RetainedNet: true, Workloads: []workload{{owner: owner{Kind: awssim.RDS, Life: awssim.Life{Deleting: time.Minute}}, place: here}}},
 	"an imported VPC":     {ImportedVPC: true, Subnets: []part{{Imported: true}}},
 	"a bucket that fails": {Bucket: &bucket{Fails: true, Takes: time.Minute}},
 

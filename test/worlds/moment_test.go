@@ -26,7 +26,7 @@ type moment struct {
 	blockers      []string            // the ids of all that blocks any such part, even from within a subnet that stays
 	blockersOf    map[string][]string // for a watch: of each security group that is being deleted
 	anyBlocked    bool                // something is in the way of a target, even of one that stays
-	groupWaits    bool                // another stack is deleting a security group that one of ours references
+	groupWaits    bool                // a security group that is no target is being deleted, and one of ours references it
 	lastChange    time.Time
 	teardownBegan time.Time
 	// othersCameToRest is the time of the last event of any other stack that has been deleted or tried to be.
@@ -84,9 +84,13 @@ func (r *run) momentFor(req request) moment {
 	for _, other := range append([]*awssim.Stack{r.stack}, r.sideBySide...) {
 		if p := r.Progress(other.ID); p.RootStack != m.stack.RootStack {
 			m.othersCameToRest = latest(m.othersCameToRest, p.LastEvent)
+			if p.Running && m.has(func(x awssim.Obstacle) bool { return x.RootStack == p.RootStack || x.Rule != nil }) {
+				m.othersCameToRest = m.at // only its end shows what it retains
+			}
 		}
 	}
-	m.groupWaits = slices.ContainsFunc(r.Obstacles(r.toBeDeleted(r.neighboursGroups...)...), func(x awssim.Obstacle) bool {
+	ownBeingDeleted := slices.DeleteFunc(slices.Clone(m.stack.Deleting), func(id string) bool { return !strings.HasPrefix(id, "sg-") })
+	m.groupWaits = slices.ContainsFunc(r.Obstacles(r.toBeDeleted(slices.Concat(r.neighboursGroups, ownBeingDeleted)...)...), func(x awssim.Obstacle) bool {
 		return x.Rule != nil && slices.Contains(wholeNetwork, x.Rule.Group)
 	})
 	return m
