@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 // layer is a kind of test.
@@ -20,7 +21,7 @@ type layer struct {
 // The slowest tests of the worlds and of the scenarios are left out. They only repeat others under each fault or variant.
 var (
 	worlds    = layer{"worlds", []string{"./test/worlds", "-run", "TestEachOwner|TestEachThing|TestEachTeardown|TestWorldsThatOnceFailed|TestRandom"}}
-	unitTests = layer{"unit tests", []string{"./internal/...", "./function/..."}}
+	unitTests = layer{"unit tests", []string{"./cmd/...", "./function/...", "./internal/..."}}
 	scenarios = layer{"scenarios", []string{"./test/scenarios", "-short"}}
 )
 
@@ -33,7 +34,14 @@ func (m mutant) layers() (all []layer) {
 	if m.scenario != "" {
 		all = append(all, layer{scenarios.name, []string{"./test/scenarios", "-run", m.scenario}})
 	}
-	return append(all, layer{unitTests.name, []string{"./" + path.Dir(m.file)}}, scenarios, unitTests)
+	nearest := []string{"./" + path.Dir(m.file)}
+	if m.notInWorlds == onlyCLI {
+		nearest = append(nearest, "./internal/cli", "./cmd/enisweep")
+	}
+	for _, pkg := range slices.Compact(nearest) {
+		all = append(all, layer{unitTests.name, []string{pkg}})
+	}
+	return append(all, scenarios, unitTests)
 }
 
 // noticed says which test of which layer failed first.
