@@ -56,8 +56,6 @@ func (d *decider) deletionUnderWay(f *Finding) Fact {
 	switch {
 	case d.req.InStack, !d.req.Watches && !d.Stack.Running():
 		return Yes
-	case d.req.Watches && !d.Stack.Root().Status.Removing():
-		return No
 	case d.req.Watches && d.Stack.Root().Status.CleaningUp():
 		reached := slices.ContainsFunc(f.Targets, func(id string) bool { return d.Stack.Member(id) != nil && d.Stack.Member(id).Reached() })
 		return known(reached).and(readIf(d.Fresh.Stack))

@@ -1,6 +1,7 @@
 package observe_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -60,6 +61,26 @@ func TestANameThatAStackHasDeletedIsNoLongerItsOwn(t *testing.T) {
 		err := resolver.Ask(t.Context(), []string{"orders"}, false)
 		if got := resolver.Known["orders"]; err != nil || !got.Read || got.StackName != want {
 			t.Errorf("%s: got %+v, %v; want stack %q", status, got, err, want)
+		}
+	}
+}
+
+// No source says that DescribeStacks gives a second attempt a DeletionTime of its own, as the simulator does.
+func TestASecondAttemptThatBeganBetweenTwoReadsIsSeen(t *testing.T) {
+	answers := canned{
+		"GetTemplate":        `<TemplateBody>{"Resources":{"Group":{}}}</TemplateBody>`,
+		"ListStackResources": "<StackResourceSummaries><member><LogicalResourceId>Group</LogicalResourceId></member></StackResourceSummaries>",
+	}
+	stacks := observe.NewStacks(answers.clients(), stackID, "", time.Now())
+	var events string
+	for attempt, statuses := range [][]string{{"DELETE_IN_PROGRESS"}, {"DELETE_FAILED", "DELETE_IN_PROGRESS"}} {
+		for _, status := range statuses {
+			events = fmt.Sprintf("<member><EventId>%d-%s</EventId><PhysicalResourceId>%s</PhysicalResourceId><ResourceStatus>%[2]s</ResourceStatus></member>", attempt, status, stackID) + events
+		}
+		answers["DescribeStackEvents"] = "<StackEvents>" + events + "</StackEvents>"
+		tree, _, err := stacks.Read(t.Context(), true)
+		if err != nil || tree.Retried != (attempt > 0) {
+			t.Errorf("attempt %d: got %+v, %v", attempt+1, tree, err)
 		}
 	}
 }

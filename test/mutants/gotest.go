@@ -15,10 +15,13 @@ type failure struct{ pkg, test string }
 
 // firstFailure runs go test, and returns the first test that fails, or nil if all pass. It stops
 // the run there, which -failfast alone would not: that lets every parallel test finish.
-func firstFailure(interrupt context.Context, args []string) (*failure, error) {
+// The overlay is empty for the product as it is.
+func firstFailure(interrupt context.Context, overlay string, args []string) (*failure, error) {
 	ctx, stop := context.WithCancel(interrupt)
 	defer stop()
 	cmd := exec.CommandContext(ctx, "go", append([]string{"test", "-json", "-vet=off", "-failfast", "-timeout=20m", "-ldflags=-s -w"}, args...)...)
+	// The CLI's tests run go build themselves, which an argument would not reach.
+	cmd.Env = append(os.Environ(), fmt.Sprintf("GOFLAGS=%s '-overlay=%s'", os.Getenv("GOFLAGS"), overlay))
 	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) } // as Ctrl-C would, to the tests too
 	stdout, err := cmd.StdoutPipe()

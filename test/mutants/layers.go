@@ -49,7 +49,7 @@ type noticed struct{ layer, test string }
 
 // run returns nil if all of the layer's tests pass with the fault in the overlay.
 func (l layer) run(ctx context.Context, overlay string) (*noticed, error) {
-	failed, err := firstFailure(ctx, append([]string{"-overlay", overlay}, l.args...))
+	failed, err := firstFailure(ctx, overlay, l.args)
 	if failed == nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (l layer) run(ctx context.Context, overlay string) (*noticed, error) {
 		again = []string{failed.pkg, "-short", "-run", "^" + failed.test + "$"}
 	}
 	name := cmp.Or(failed.test, "a panic")
-	if anyway, err := firstFailure(ctx, again); anyway != nil || err != nil {
+	if anyway, err := firstFailure(ctx, "", again); anyway != nil || err != nil {
 		return nil, errors.Join(fmt.Errorf("%s does not pass without the fault either", name), err)
 	}
 	return &noticed{l.name, name}, nil
@@ -73,13 +73,17 @@ func (m mutant) try(ctx context.Context) (*noticed, error) {
 	if err != nil {
 		return nil, err
 	}
+	original, err := filepath.Abs(m.file)
+	if err != nil {
+		return nil, err
+	}
 	folder, err := os.MkdirTemp("", "mutant")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	changed, overlay := filepath.Join(folder, "changed.go"), filepath.Join(folder, "overlay.json")
-	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{m.file: changed}})
+	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{original: changed}})
 	if err := errors.Join(err, os.WriteFile(changed, []byte(source), 0o600), os.WriteFile(overlay, replacements, 0o600)); err != nil {
 		return nil, err
 	}

@@ -128,6 +128,24 @@ func TestWatchHoldsBack(t *testing.T) {
 			s.wroteNothing()
 			equal(s, "the stack in the event", s.published(late).Stack.Status, "DELETE_FAILED")
 		},
+		"once it cannot tell whether the stack has failed": func(s *scene) {
+			s.watching(nil, second)
+			s.ending(spec{Kind: awssim.Instance, CNI: 1}, life{Deleting: 15*minute + 20*second, Then: awssim.StayAvailable})
+			s.After(15*minute-10*second, func() { s.during("cloudformation:", awssim.ServerError, minute) })
+			s.endsAs("DELETE_FAILED")
+			s.wroteNothing()
+		},
+		"from a nested stack that is deleted by itself, once the root stack has failed": func(s *scene) {
+			s.deploy(build.Stack{"Child": build.Nested(build.Stack{"Group": build.Group(s.vpc)})}.Spec("app"))
+			s.group = s.id("Child/Group")
+			s.provenOrphan()
+			equal(s, "the first attempt", s.app.Delete(), "DELETE_FAILED")
+			s.must(s.app.Nested("Child").StartDelete(awssim.DeleteOptions{}))
+			time.Sleep(minute)
+			_, err := s.Call(s.stackEvent(s.app.ID))
+			s.must(err)
+			s.wroteNothing()
+		},
 		"from what the template retains": func(s *scene) {
 			s.watching(build.Stack{"Vpc": build.VPC().Retained(), "Subnet": build.Subnet("Vpc").Retained(), "Group": build.Group("Vpc").Retained(), "Bucket": slowBucket}, second)
 			s.temptations()
@@ -249,7 +267,10 @@ func TestEventsThatAreIgnored(t *testing.T) {
 		"a nested stack":        {about(func(s *scene) string { return s.id("Child") }), "nested"},
 		"a healthy stack":       {another(asItIs, func(*awssim.Stack) {}), "CREATE_COMPLETE"},
 		"a deleted stack":       {another(asItIs, func(other *awssim.Stack) { other.Delete() }), "DELETE_COMPLETE"},
-		"a stack to be kept":    {another(func(_ *scene, spec *awssim.StackSpec) { spec.Tags = tags{awssim.KeepTag: ""} }, startDelete), awssim.KeepTag},
+		"the function's stack": {another(func(s *scene, spec *awssim.StackSpec) {
+			*spec = build.Stack{"Group": build.Group(s.vpc), "Function": build.Of("AWS::Lambda::Function").With("FunctionName", "enisweep"), "Bucket": slowBucket}.Spec("other")
+		}, startDelete), "the function's own"},
+		"a stack to be kept": {another(func(_ *scene, spec *awssim.StackSpec) { spec.Tags = tags{awssim.KeepTag: ""} }, startDelete), awssim.KeepTag},
 	}, func(s *scene, row row) {
 		s.watching(build.Stack{"Child": build.Nested(build.Stack{"Inner": build.Group("Vpc")})})
 		s.leak(spec{Kind: awssim.Lambda, Groups: []string{s.id("Child/Inner")}})
