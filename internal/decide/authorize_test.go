@@ -221,7 +221,7 @@ var spoilers = map[Condition]map[string]func(*account){
 	NotBetweenAttachments: {
 		"a stranger had it": (*account).wasAttachedToOthers,
 		"strangers had more ENIs than could be handed over": func(a *account) {
-			a.mem.Timers = Timers{othersTimer("eni-1"): began, othersTimer("eni-2"): began}.Shortened(1)
+			a.mem.Timers = Timers{othersTimer("eni-1", ""): began, othersTimer("eni-2", ""): began}.Shortened(1)
 		},
 	},
 	VPCOutOfUse: {

@@ -68,6 +68,7 @@ type decider struct {
 
 	firstAttached map[ownerKey]string // for each owner that is gone, its first ENI that could be detached
 	detachWorks   bool
+	lastHolders   map[string]string // see othersTimer
 
 	// findings holds every blocker, also those that block no target.
 	findings []*Finding
@@ -135,7 +136,7 @@ func (d *decider) findBlockers() {
 
 func newDecider(req Request, snap *Snapshot, mem Memory) *decider {
 	d := &decider{
-		Snapshot: snap, req: req, mem: mem, unread: snap.Stack.Unread(),
+		Snapshot: snap, req: req, mem: mem, unread: snap.Stack.Unread(), lastHolders: mem.Timers.lastHolders(),
 		depths: map[string]Depth{}, others: map[string]bool{}, dropped: map[string]bool{}, groups: map[string]*group{},
 		ownReferences: map[[2]string]bool{}, groupOrder: map[string]map[string]bool{}, firstAttached: map[ownerKey]string{},
 	}

@@ -65,6 +65,11 @@ var eniRows = []ruleRow{
 		a.eni(dataSync)
 		a.reached("DELETE_COMPLETE", "AWS::DataSync::Task", "arn:aws:datasync:us-east-1:1:task/task-1")
 	}},
+	{"that was attached to an instance which has since turned out to be the stack's", theENI, report.DeleteUnknownENI, report.Delete, func(a *account) {
+		a.eni(eni{})
+		a.mem.Timers = Timers{othersTimer(theENI, theOwner): began}
+		a.reached("DELETE_COMPLETE", instanceType, theOwner)
+	}},
 	{"tagged to be kept", theENI, report.KeepTag, report.Block, func(a *account) { a.ownedBy(owners.Gone, eni{Tags: keep}) }},
 	{"tagged to be kept, while its service releases it", theENI, report.AwaitingRelease, report.Wait, func(a *account) {
 		a.ownedBy(owners.Gone, eni{Tags: keep, Attachment: detachable})

@@ -48,7 +48,9 @@ func mayGoWithItsGroups(e *network.ENI, o *owners.Owner) bool {
 // betweenAttachments reports whether whoever detached the ENI may be about
 // to attach it again, as is done with a fixed address when an instance is replaced.
 func (d *decider) betweenAttachments(f *Finding) bool {
-	return d.running(othersTimer(f.ID)) || d.running(anyOthersTimer)
+	holder, seen := d.lastHolders[f.ID]
+	ofThisStack := holder != "" && d.Stack.Owner([]string{holder}, owners.Instance.Resources) != nil
+	return seen && !ofThisStack || d.running(anyOthersTimer)
 }
 
 // attachedToOthers reports whether the ENI is attached to something that the stack is not deleting.

@@ -23,6 +23,7 @@ const (
 	dueTimer    = "due"    // the findings call for an answer
 	// anyOthersTimer stands for the othersTimer of every ENI, once there were too many to hand over.
 	anyOthersTimer = "any others"
+	othersPrefix   = "others "
 )
 
 // Shortened returns at most that many of the timers. One that is lost only makes a write wait
@@ -33,7 +34,7 @@ func (t Timers) Shortened(most int) Timers {
 	}
 	var forbidding, rest []string
 	for _, timer := range slices.Sorted(maps.Keys(t)) {
-		if timer == anyOthersTimer || strings.HasPrefix(timer, othersTimer("")) {
+		if timer == anyOthersTimer || strings.HasPrefix(timer, othersPrefix) {
 			forbidding = append(forbidding, timer)
 		} else {
 			rest = append(rest, timer)
@@ -52,7 +53,7 @@ func (t Timers) Shortened(most int) Timers {
 }
 
 // learntOfENI holds the prefixes of the timers that record what an ENI was seen to be, and that cannot be worked out again.
-var learntOfENI = []string{ownTimer(""), awaitedTimer(""), inUseTimer(""), atStartTimer(""), othersTimer("")}
+var learntOfENI = []string{ownTimer(""), awaitedTimer(""), inUseTimer(""), atStartTimer(""), othersPrefix}
 
 func availableTimer(eni string) string        { return "available " + eni }
 func abandonedTimer(attachment string) string { return "abandoned " + attachment } // its owner is gone
@@ -63,13 +64,28 @@ func inUseTimer(eni string) string            { return "in use " + eni }        
 func atStartTimer(eni string) string          { return "at start " + eni }         // see foundAtStart
 func notFoundTimer(eni string) string         { return "not found " + eni }        // its owner, while it is available
 func unreleasedTimer(eni string) string       { return "unreleased " + eni }       // the same, while it is attached
-func othersTimer(eni string) string           { return "others " + eni }           // it has been seen attached to something outside the teardown
 func listedOnceTimer(target string) string    { return "listed once " + target }
 func listedTwiceTimer(target string) string   { return "listed twice " + target }
 func clearTimer(target string) string         { return "clear " + target }
 func failingTimer(of network.Kind) string     { return "failing " + string(of) }
 func unchangedTimer(fingerprint string) string {
 	return "unchanged " + fingerprint // every pass since has read everything, and found these blockers
+}
+
+// othersTimer says that the ENI was last seen attached to something outside the teardown. It names that
+// holder, if it has an id, because a nested stack that had not been read by then may turn out to list it.
+func othersTimer(eni, holder string) string { return othersPrefix + eni + " " + holder }
+
+// lastHolders returns the holder in each othersTimer, by ENI.
+func (t Timers) lastHolders() map[string]string {
+	holders := map[string]string{}
+	for timer := range t {
+		if rest, found := strings.CutPrefix(timer, othersPrefix); found {
+			eni, holder, _ := strings.Cut(rest, " ")
+			holders[eni] = holder
+		}
+	}
+	return holders
 }
 
 func confirmedTimer(fingerprint string) string {
@@ -121,8 +137,11 @@ func (d *decider) nextTimers(due report.Status) Timers {
 		e, owner := f.ENI, f.Owner
 		d.timeOwner(f, run)
 		// The last pass that saw it attached decides, since the first may not have read all of the stack.
-		delete(next, othersTimer(e.ID))
-		run(othersTimer(e.ID), e.Available() && d.running(othersTimer(e.ID)) || d.attachedToOthers(f))
+		if holder, seen := d.lastHolders[e.ID]; seen {
+			delete(next, othersTimer(e.ID, holder))
+			run(othersTimer(e.ID, holder), e.Available())
+		}
+		run(othersTimer(e.ID, owner.ID), d.attachedToOthers(f))
 		run(availableTimer(e.ID), e.Available() && owner.CannotAsk())
 		run(abandonedTimer(e.Attachment.ID), owner.State == owners.Gone && e.Attachment.Detachable())
 		run(unansweredTimer(e.ID), owner.Retry || owner.Deletable != nil && owner.Deletable.Creator.Retry)

@@ -22,7 +22,7 @@ const (
 	// Less time than this is not worth the risk of a hand-over.
 	worthHandingOver = 5 * time.Second
 	// maxTimers keeps the timers under 200 kB; Lambda has allowed at least 256 kB for an asynchronous one.
-	maxTimers = 2500
+	maxTimers = 2300
 	// An Invoke whose reply was lost may have arrived, so sending it again may fork
 	// the chain. A limit for each call would let the forks multiply with every hop.
 	maxRepeatsInChain = 2

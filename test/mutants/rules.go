@@ -50,7 +50,7 @@ var ofRules = []mutant{
 	{name: "rules: an ENI of unknown origin needs no 10 s", file: "internal/decide/evidence.go",
 		at: "availableFor = «10» * time.Second", with: "0"},
 	{name: "rules: an ENI between two attachments is deleted", file: "internal/decide/rules_unknown_origin.go",
-		at: "d.running(othersTimer(f.ID)) || d.running(anyOthersTimer)", with: never},
+		at: "return «seen» &&", with: never},
 	{name: "rules: a described ENI goes with its groups", file: "internal/decide/rules_unknown_origin.go",
 		at: `e.Description == "" && len(e.Tags) == 0`, with: always},
 	{name: "rules: a service's spare is of unknown origin", file: "internal/decide/unasked.go", notInWorlds: "no world has a service that keeps spares and cannot be asked",
