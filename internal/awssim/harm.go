@@ -192,7 +192,7 @@ func judgeRevoke(w *World, _ *call, id string) string {
 		return "it names nothing that is to be deleted"
 	case peer.enis > 0:
 		return "it still matches traffic of " + peer.id
-	case !w.disposable(g) && !w.optIns["ForeignRules"]:
+	case !w.disposable(g) && !w.optIns["ForeignRules"] && !w.ownerless(id):
 		return "its group " + g.id + " stays, and ForeignRules is not opted into"
 	}
 	return ""

@@ -268,7 +268,7 @@ func (o *Owner) connect() {
 		key := ""
 		if o.Kind == Lambda {
 			key = subnet + strings.Join(slices.Sorted(slices.Values(o.eniGroups())), "")
-			if shared := w.hyperplane[key]; shared != nil && shared.Status == InUse {
+			if shared := w.hyperplane[key]; shared != nil && shared.Status == InUse && shared.Instance == "" {
 				o.hold(shared)
 				continue
 			}

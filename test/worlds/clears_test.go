@@ -115,11 +115,11 @@ func (v *verdict) clearMeansDeleted(a answer) {
 	if !whole || a.stack.WorkloadWaits || a.hampered || a.outOfTime || a.ContinueOnBlocked {
 		return
 	}
-	// Other resources may fail for reasons of their own.
+	// Other resources may fail for reasons of their own, or before the sweeper has had its turn.
 	attempt := v.attemptOf(a)
 	othersFailed := slices.ContainsFunc(v.stack.Failures(), func(e awssim.Event) bool {
 		own := strings.HasPrefix(e.Logical, "Workload") || strings.Contains(e.Logical, "Sweeper") || strings.HasPrefix(e.Logical, "Copy")
-		return own && e.Status == "DELETE_FAILED" && !e.At.Before(attempt.from)
+		return (own || e.At.Before(a.asked)) && e.Status == "DELETE_FAILED" && !e.At.Before(attempt.from)
 	})
 	neighbourFailed := slices.ContainsFunc(v.sideBySide, func(s *awssim.Stack) bool { return len(s.Failures()) > 0 })
 	// The association of a security group that stays is no target.

@@ -2,6 +2,7 @@ package worlds
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/enisweep/enisweep/internal/awssim"
@@ -17,6 +18,8 @@ func (v *verdict) noHarm() {
 		switch {
 		case w.Undone:
 			v.count("write", "undone, since the ENI had just been attached")
+		case w.Raced != "" && v.crossedAnothersChange(w):
+			v.count("write", "crossed by another sweeper's, so that the ENI kept a security group")
 		case w.Raced != "" && w.Error == "":
 			v.breach(racedWrite, "%v: %s", w, w.Raced)
 		case w.Harm != "" && v.refusedAfterAttachment(w):
@@ -47,6 +50,15 @@ func (v *verdict) couldNotLookUp(w awssim.Write) bool {
 func (v *verdict) refusedAfterAttachment(w awssim.Write) bool {
 	return w.Error != "" && slices.ContainsFunc(v.faults.strikes(), func(s strike) bool {
 		return s.Trouble == reattached && s.call.IDs[0] == w.ID && w.At.Sub(s.at).Abs() <= 3*time.Second
+	})
+}
+
+// crossedAnothersChange reports whether two sweepers took different security groups off an unattached
+// ENI at the same moment. The later write then gives back what the ENI had when both read it, and no more.
+func (v *verdict) crossedAnothersChange(w awssim.Write) bool {
+	wasAttached := slices.ContainsFunc(v.faults.strikes(), func(s strike) bool { return s.Trouble == reattached && s.call.IDs[0] == w.ID })
+	return strings.HasPrefix(w.Raced, "it gains") && !wasAttached && slices.ContainsFunc(v.Writes(), func(other awssim.Write) bool {
+		return other.ID == w.ID && other.Action == w.Action && other.Raced == "" && w.At.Sub(other.At).Abs() < time.Second
 	})
 }
 
