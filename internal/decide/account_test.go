@@ -84,7 +84,9 @@ func (a *account) policy(logical string, policy template.Policy) {
 func (a *account) bucketFirst() { a.resource("Bucket", "AWS::S3::Bucket", "bucket", "Subnet", "Group") }
 
 // wasAttachedToOthers makes the sweep remember that something outside the stack had the ENI.
-func (a *account) wasAttachedToOthers() { a.mem.Timers = Timers{othersTimer(theENI, "stranger"): began} }
+func (a *account) wasAttachedToOthers() {
+	a.mem.Timers = Timers{othersTimer(theENI, "stranger"): began}
+}
 
 // vpcStays leaves the stack with only its security group to delete.
 func (a *account) vpcStays() {

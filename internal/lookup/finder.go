@@ -92,8 +92,11 @@ func (f *Finder) Owners(ctx context.Context, enis []*network.ENI, all bool) map[
 	for _, asked := range questions {
 		for _, q := range asked {
 			old := f.known[q.eni.ID]
-			// A passing fault does not undo what is known to exist.
+			// A failed call does not undo what is known to exist. A denial is still reported, since it will not pass by itself.
 			if q.owner.Problem != "" && old.state == q.state && len(old.owner.Users) > 0 && now.Sub(old.at) < 2*reuseAttached {
+				if q.owner.Denied {
+					old.owner.DetailProblem, old.owner.Denied = q.owner.Problem, true
+				}
 				q.answer = old
 			}
 			known[q.eni.ID] = q.answer

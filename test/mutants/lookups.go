@@ -18,6 +18,8 @@ var ofLookUps = []mutant{
 		at: `if «o.Elsewhere != ""» ||`, with: `%s && o.Kind.Lookup.Name != "msk"`},
 	{name: "look-up: MSK is asked about another account's event source", file: "internal/lookup/event_source_mapping.go", notInWorlds: "no world has a mapping of another account's cluster",
 		at: "source.AccountID != p.account", with: never, scenario: "TestAMappingOfAnotherAccountsClusterIsNoFault"},
+	{name: "look-up: an earlier answer hides a denial", file: "internal/lookup/finder.go",
+		at: "if «q.owner.Denied» {", with: never, scenario: "TestADenialIsReportedAlthoughTheOwnerIsKnown"},
 	{name: "look-up: only the first ECS cluster is read", file: "internal/lookup/ecs_task.go",
 		at: "s.clusters = «s.clusters[1:]»", with: "nil"},
 	{name: "look-up: an RDS near match means gone", file: "internal/lookup/rds_database.go",

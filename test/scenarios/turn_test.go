@@ -306,6 +306,17 @@ func TestADeniedLookUpIsReportedAlthoughNothingIsInTheWay(t *testing.T) {
 	})
 }
 
+func TestADenialIsReportedAlthoughTheOwnerIsKnown(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ownGroup(build.Stack{"Sweep": sweepGroup.With("GraceSeconds", 30)})
+		function := s.add(spec{Kind: awssim.Lambda})
+		s.After(10*second, func() { s.Inject("lambda:ListFunctions", awssim.Deny, -1) })
+		s.failsAnyway = true
+		s.fails(function.Name)
+		s.mentions("the warnings", s.logged("WARN"), "lambda:ListFunctions is denied")
+	})
+}
+
 func TestADeniedListingIsNoEmptyOne(t *testing.T) {
 	forEach(t, map[string]string{
 		"carrier gateways": "ec2:DescribeCarrierGateways", "peering connections": "ec2:DescribeVpcPeeringConnections", "VPCs": "ec2:DescribeVpcs",
