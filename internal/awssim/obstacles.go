@@ -40,6 +40,8 @@ type Obstacle struct {
 	LastUsersRootStack string
 	// Since is when an ENI, its owner or a lookalike last changed.
 	Since time.Time
+	// Created is when an ENI was.
+	Created time.Time
 
 	// Kept says that it, its owner or the security group that holds it is tagged enisweep:keep.
 	Kept bool
@@ -149,7 +151,7 @@ func (w *World) obstacle(id string) Obstacle {
 }
 
 func (w *World) eniObstacle(e *eni) Obstacle {
-	x := Obstacle{ID: e.ID, ENI: new(e.ENI), Since: e.lastChange()}
+	x := Obstacle{ID: e.ID, ENI: new(e.ENI), Since: e.lastChange(), Created: e.born}
 	for _, o := range where(e.owners, func(o *Owner) bool { return o.state != Gone }) {
 		switch p := w.ownerProspect(o); {
 		case p > x.Prospect:

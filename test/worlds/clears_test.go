@@ -13,6 +13,8 @@ const (
 	orphanLimit = 15 * time.Second
 	// notFoundWait is added for one that the sweeper did not see in use: an owner that is just starting looks the same.
 	notFoundWait = 15 * time.Second
+	// newENIWait is added instead for one that was made during the sweep, and whose owner went before it could be seen.
+	newENIWait = 2 * time.Minute
 	// answerLimit is how long after it is due an answer may come.
 	answerLimit = 30 * time.Second
 )
@@ -69,7 +71,10 @@ func (v *verdict) orphansGoPromptly(a answer) {
 		for _, x := range m.obstacles {
 			from := latest(x.Since, a.asked)
 			available := m.at.Sub(from) - v.lost.within(from, m.at)
-			if seenInUse := x.Since.After(a.asked.Add(2*unseenFor)) && len(v.faults.strikes()) == 0; !seenInUse {
+			switch seenInUse := x.Since.After(a.asked.Add(2*unseenFor)) && len(v.faults.strikes()) == 0; {
+			case x.Created.After(a.asked) && x.Since.Sub(x.Created) < 2*unseenFor:
+				available -= newENIWait
+			case !seenInUse:
 				available -= notFoundWait
 			}
 			if provenOrphan(x) && available > orphanLimit {

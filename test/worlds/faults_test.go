@@ -2,6 +2,7 @@ package worlds
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -147,6 +148,13 @@ func (in *injector) note(f fault, c awssim.Call) {
 	in.struck = append(in.struck, strike{f, c, time.Now()})
 }
 
+// aboutToTimeOut reports whether CloudFormation has waited for all but the last half minute of a request's hour.
+func (in *injector) aboutToTimeOut() bool {
+	return slices.ContainsFunc(in.Requests(), func(req awssim.Request) bool {
+		return req.Outcome == nil && !req.TimedOut && time.Since(req.At) > time.Hour-30*time.Second
+	})
+}
+
 func (in *injector) arm(f fault) {
 	switch f.Trouble {
 	case stale:
@@ -167,8 +175,8 @@ func (in *injector) arm(f fault) {
 	hits := func(c awssim.Call) bool {
 		mu.Lock()
 		defer mu.Unlock()
-		// A presigned URL needs no permission, and with S3 down for good nothing could answer.
-		spared := f.lasting() && c.Action == answering
+		// A presigned URL needs no permission, and with S3 down until CloudFormation gives up nothing could answer.
+		spared := c.Action == answering && (f.lasting() || f.For > 0 && in.aboutToTimeOut())
 		needsWrite := f.Trouble == reattached || f.Trouble == snatched
 		otherAction := f.OneAction && seen > f.Skip && c.Action != firstHit
 		if !f.matches(c) || spared || otherAction || needsWrite && len(c.IDs) == 0 {

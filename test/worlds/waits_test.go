@@ -73,7 +73,7 @@ func (v *verdict) shortestWait(a answer, x awssim.Obstacle) time.Duration {
 		return unknownOwnerWait
 	case fixed(x), ownerUnknown(x), a.othersToDelete(x), x.DeletedWithGroup, a.mayBeWantedAgain(x):
 		return v.grace()
-	case a.outOfReach(x):
+	case a.outOfReach(x), a.bucketWaits && x.Prospect == awssim.Removable:
 		return v.grace()
 	}
 	return untilTimeout
