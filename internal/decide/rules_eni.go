@@ -145,9 +145,11 @@ func (d *decider) unknownOwnerRules(f *Finding) report.Code {
 }
 
 // stillAttached is false where something in the owner's name exists, since the ENI could be in use by that after all.
+// It is also false where an Elastic IP address would keep the ENI from being deleted once it is detached.
 func (d *decider) stillAttached(f *Finding) bool {
 	a := f.ENI.Attachment
-	return a.Detachable() && !f.Owner.Namesake && d.age(abandonedTimer(a.ID)) >= detachAfter
+	couldBeDeleted := len(f.ENI.ElasticIPs) == 0 || len(f.prevents) > 0
+	return a.Detachable() && couldBeDeleted && !f.Owner.Namesake && d.age(abandonedTimer(a.ID)) >= detachAfter
 }
 
 // firstToDetach lets one ENI of each owner go first, until a detachment has

@@ -108,6 +108,10 @@ var eniRows = []ruleRow{
 		a.ownedBy(owners.Gone, eni{Tags: network.Tags{"aws:cloudformation:stack-id": ourStack}})
 	}},
 	{"an orphan that is still attached", theENI, report.DetachOrphanENI, report.Detach, func(a *account) { a.ownedBy(owners.Gone, eni{Attachment: detachable}) }},
+	{"the same, with an Elastic IP address, in a network that may stay", theENI, report.AwaitingRelease, report.Wait, func(a *account) {
+		a.ownedBy(owners.Gone, eni{Attachment: detachable, ElasticIPs: withAddress.ElasticIPs})
+		a.mayStay()
+	}},
 	{"an orphan that only its service can detach", theENI, report.AwaitingRelease, report.Wait, func(a *account) { a.ownedBy(owners.Gone, eni{Attachment: attached}) }},
 	{"in a subnet that stays, of a VPC that does not", theENI, "", "", func(a *account) {
 		a.policy("Subnet", template.Retain)

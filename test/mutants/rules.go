@@ -33,6 +33,8 @@ var ofRules = []mutant{
 		at: "f.Owner.AsOf.Sub(since) >= wait", with: "d.Began.Sub(since) >= wait"},
 	{name: "rules: an ENI is detached although its owner has a namesake", file: "internal/decide/rules_eni.go", notInWorlds: "no world has a predecessor whose ENI stays attached",
 		at: "!f.Owner.Namesake", with: always},
+	{name: "rules: an ENI is detached although its address rules out its deletion", file: "internal/decide/rules_eni.go", notInWorlds: harmless,
+		at: "len(f.ENI.ElasticIPs) == 0 || len(f.prevents) > 0", with: always},
 	{name: "rules: what an earlier attempt deleted has no successor", file: "internal/decide/not_found.go", notInWorlds: "no world starts an owner under a name that the stack had",
 		at: "!r.Updated.Before(d.Stack.Began)", with: always, scenario: "TestANameThatTheStackHasDeletedMayBeAnothers"},
 	{name: "rules: an ENI is detached without the 2 minutes", file: "internal/decide/rules_eni.go",
