@@ -31,7 +31,8 @@ const (
 // resume makes the job go on from where the invocation before left it, if there was one.
 func (inv *invocation) resume(job *sweep.Job, last *protocol.HandOver) {
 	if last != nil && !last.Started.IsZero() {
-		job.Started, job.Timers, job.WouldRemove = earliest(last.Started, inv.began), last.Since, last.Earlier.WouldRemove
+		job.Started, job.Timers = earliest(last.Started, inv.began), last.Since
+		job.WouldRemove, job.Reached = last.Earlier.WouldRemove, last.Earlier.Reached
 		job.Deadline = earliest(last.Deadline, job.Started.Add(job.Timeout))
 	}
 }

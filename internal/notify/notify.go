@@ -96,13 +96,19 @@ func (p *Publisher) Finished(ctx context.Context, r sweep.Result) {
 // A hand-over event has room for this many actions and blockers.
 const maxActions, maxBlockers = 150, 30
 
+// maxReached keeps the hand-over within Lambda's limit for an event.
+const maxReached = 100
+
 // HandOver returns what the next invocation must know, given the result of this one.
 func (p *Publisher) HandOver(r sweep.Result) protocol.Earlier {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	all := report.Report{Actions: slices.Concat(p.earlier.Actions, r.Actions), Omitted: p.earlier.Omitted}
 	all.Trim(maxActions)
-	return protocol.Earlier{Blocked: p.earlier.Blocked, Actions: all.Actions, Omitted: all.Omitted, WouldRemove: r.WouldRemove[:min(len(r.WouldRemove), maxBlockers)]}
+	return protocol.Earlier{
+		Blocked: p.earlier.Blocked, Actions: all.Actions, Omitted: all.Omitted,
+		WouldRemove: r.WouldRemove[:min(len(r.WouldRemove), maxBlockers)], Reached: r.Reached[:min(len(r.Reached), maxReached)],
+	}
 }
 
 // Wait returns once all events have been sent or have failed to be, or else at stop.

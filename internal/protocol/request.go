@@ -55,6 +55,8 @@ type Earlier struct {
 	Omitted int             `json:",omitempty"` // further actions
 	// WouldRemove holds the first of the blockers that a read-only watch would have removed.
 	WouldRemove []report.Blocker `json:",omitempty"`
+	// Reached holds the first of the targets that a watch has seen CloudFormation try to delete.
+	Reached []string `json:",omitempty"`
 }
 
 // s3Host matches S3's own hosts, with or without a bucket in front, in every

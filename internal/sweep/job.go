@@ -31,8 +31,9 @@ type Job struct {
 	Watched Watched
 	// Timers is Result.Timers of the run that this one continues.
 	Timers decide.Timers
-	// WouldRemove is Result.WouldRemove of that run.
+	// WouldRemove and Reached are those of that run's Result.
 	WouldRemove []report.Blocker
+	Reached     []string
 	// MaxBlockers, unless zero, limits the blockers in the report to the most important.
 	MaxBlockers int
 

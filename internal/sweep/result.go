@@ -34,6 +34,8 @@ type Result struct {
 	Blocking []string
 	// WouldRemove holds what a read-only watch would have removed at any time. Some of it may have gone by itself since.
 	WouldRemove []report.Blocker
+	// Reached holds the targets that a watch has seen CloudFormation try to delete. Once an update has ended, its stack no longer lists them.
+	Reached []string
 	// AlsoDelete holds the kinds that were opted into, and those that the blockers call for.
 	AlsoDelete []props.Extra
 
@@ -98,7 +100,7 @@ func (s state) resultSoFar() func() Result {
 
 func (s state) result(outcome decide.Outcome) Result {
 	r := Result{Report: report.New(outcome.Status, ""), Fails: outcome.Fails, Timers: s.decision.Timers, Tree: s.snap.Stack, Stack: s.own, AlsoDelete: s.alsoDelete}
-	r.Actions, r.WouldRemove, r.unexplained = append(r.Actions, s.actions...), s.wouldRemove, s.givenUpOn()
+	r.Actions, r.WouldRemove, r.Reached, r.unexplained = append(r.Actions, s.actions...), s.wouldRemove, s.reached, s.givenUpOn()
 	targets := s.snap.Targets
 	if !s.snap.ScopeRead && !outcome.ReadFailed {
 		for _, id := range s.job.Targets {

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -64,6 +65,7 @@ func newScopeReader(aws *cloud.Clients, job *Job) *scopeReader {
 	}
 	if job.Watches {
 		s.stacks.Accept = s.acceptWatched
+		s.reached = slices.DeleteFunc(slices.Clone(job.Reached), func(id string) bool { return network.KindOf(cmp.Or(network.AttachedVPC(id), id)) == "" })
 	}
 	return s
 }

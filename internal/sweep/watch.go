@@ -72,7 +72,7 @@ func explainFailure(ctx context.Context, aws *cloud.Clients, job Job, watched Re
 		plan.Stack = watched.Stack.ID
 	}
 	r := Run(ctx, aws, slog.New(slog.DiscardHandler), plan)
-	r.Actions, r.WouldRemove, r.Tree, r.Stack = watched.Actions, watched.WouldRemove, watched.Tree, watched.Stack
+	r.Actions, r.WouldRemove, r.Reached, r.Tree, r.Stack = watched.Actions, watched.WouldRemove, watched.Reached, watched.Tree, watched.Stack
 	if r.Unfinished || r.Err != nil {
 		return r
 	}

@@ -81,7 +81,7 @@ func (s *scopeReader) readWatched(ctx context.Context) (targetScope, error) {
 	if root.Status.DeleteFailed() {
 		tree.AssumedDeleted = root
 	}
-	s.job.Targets = sortedUnion(s.job.Targets, tree.Remaining(root))
+	s.job.Targets = sortedUnion(s.job.Targets, s.reached, tree.Remaining(root))
 	tree.AssumedDeleted = nil
 
 	if len(s.job.Targets) > 0 {
@@ -102,6 +102,6 @@ func (s *scopeReader) isOwnFunction(r *stack.Resource) bool {
 	return r.Type == "AWS::Lambda::Function" && r.Physical != "" && r.Physical == s.job.Watched.Function
 }
 
-func sortedUnion(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+func sortedUnion(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

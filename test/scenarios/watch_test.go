@@ -97,6 +97,18 @@ func TestWatchFollowsEachKindOfDeletion(t *testing.T) {
 	})
 }
 
+// With hand-overs this frequent, the update ends between one invocation's last read and the next one's first.
+func TestWatchRemembersAcrossAHandOverWhatACleanupTried(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.Tune(func(set *awssim.Settings) { set.RetryWindow = 0 })
+		s.functionTimeout(42 * second)
+		s.watching(nil, second)
+		rule := s.AddRule(awssim.Rule{Group: s.otherGroup("stays"), Peer: s.group})
+		s.update(build.Network().With(build.Stack{"Group": build.Group("Vpc").With("GroupDescription", "new")}))
+		s.published(rule)
+	})
+}
+
 func TestWatchHoldsBack(t *testing.T) {
 	scenarios(t, map[string]func(*scene){
 		"until CloudFormation reaches the target, except for orphans": func(s *scene) {
