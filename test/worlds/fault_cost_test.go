@@ -63,6 +63,7 @@ func (r *run) lostToFaults() (lost periods) {
 		case s.Trouble == killed || s.Trouble == killedLate:
 			// What the invocation had waited for is lost. Lambda retries after one minute, then after two.
 			lost = append(lost, period{invocation.Start, latest(s.at.Add(time.Minute), nextInvocation(invocations, invocation))})
+			delete(firstStrike, key) // the next cannot know for how long a read had been failing
 		case s.call.Action == answering && invocation.Err != nil:
 			// The invocation ended before the answer could be sent, so the rest waits for Lambda's retry.
 			lost = append(lost, period{s.at, nextInvocation(invocations, invocation).Add(recovery[s.Trouble])})
