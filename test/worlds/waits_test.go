@@ -41,7 +41,7 @@ func (v *verdict) failsWhenDue(a answer) {
 	switch {
 	case v.justChanged(a) && idle >= min(provenWait, v.grace())-time.Second:
 		v.count("answer", "FAILED, just after a change")
-	case v.since(a.stack.LastWorkload, a) < unseenFor && a.waited() >= v.grace():
+	case v.since(a.stack.LastWorkload, a) < unseenFor && a.waited() >= min(earliest, v.grace()):
 		v.count("answer", "FAILED, just as a workload's deletion began")
 	case len(a.obstacles) == 0:
 		v.breach(causelessFailure, "%v", a)
