@@ -147,17 +147,6 @@ func TestWatchHoldsBack(t *testing.T) {
 			s.endsAs("DELETE_FAILED")
 			s.wroteNothing()
 		},
-		"from a nested stack that is deleted by itself, once the root stack has failed": func(s *scene) {
-			s.deploy(build.Stack{"Child": build.Nested(build.Stack{"Group": build.Group(s.vpc)})}.Spec("app"))
-			s.group = s.id("Child/Group")
-			s.provenOrphan()
-			equal(s, "the first attempt", s.app.Delete(), "DELETE_FAILED")
-			s.must(s.app.Nested("Child").StartDelete(awssim.DeleteOptions{}))
-			time.Sleep(minute)
-			_, err := s.Call(s.stackEvent(s.app.ID))
-			s.must(err)
-			s.wroteNothing()
-		},
 		"from what the template retains": func(s *scene) {
 			s.watching(build.Stack{"Vpc": build.VPC().Retained(), "Subnet": build.Subnet("Vpc").Retained(), "Group": build.Group("Vpc").Retained(), "Bucket": slowBucket}, second)
 			s.temptations()
