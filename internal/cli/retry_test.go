@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bytes"
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -192,4 +194,53 @@ func TestADeniedLookUpIsAnError(t *testing.T) {
 		s.run(rescueApp, exitError, "firehose:DescribeDeliveryStream is denied")
 		s.wroteNothing()
 	})
+}
+
+func TestAPlanWithErrorsDeletesNoStack(t *testing.T) {
+	inScene(t, func(s scene) {
+		app := s.stuck(nil)
+		// Only the plan is refused this listing, so the sweep that follows it is clear.
+		s.Hook(func(c awssim.Call) awssim.Fault {
+			if c.Action == "ec2:DescribeRouteTables" && len(s.Writes()) == 0 {
+				return awssim.Deny
+			}
+			return awssim.NoFault
+		})
+		s.run(rescueApp, exitClear, "This run will not delete the stack.")
+		s.expect(app, "DELETE_FAILED", 0)
+	})
+}
+
+func TestASweepKeepsToTheStackOfItsPlanWhenTheNameIsReused(t *testing.T) {
+	inScene(t, func(s scene) {
+		app := s.stuck(nil)
+		var successor *awssim.Stack
+		replace := func() {
+			s.start(app, awssim.DeleteOptions{Retain: []string{"Vpc", "Subnet", "Group"}})
+			app.Wait()
+			successor = s.MustDeploy(build.Network().Spec("app"))
+		}
+		out := &onText{text: "sweepable", then: replace}
+		Run(s.ctx, Options{Args: strings.Fields("sweep app --yes"), Stdout: out, Stderr: out, HTTPClient: &http.Client{Transport: s.transport}})
+		if successor == nil || strings.Contains(out.written.String(), successor.Status()) {
+			t.Errorf("the sweep should not have looked at the new stack:\n%s", &out.written)
+		}
+		s.wroteNothing()
+	})
+}
+
+// onText is an output that does something, once, as soon as a text has been written to it.
+type onText struct {
+	written bytes.Buffer
+	text    string
+	then    func()
+}
+
+func (o *onText) Write(p []byte) (int, error) {
+	n, err := o.written.Write(p)
+	if then := o.then; then != nil && strings.Contains(o.written.String(), o.text) {
+		o.then = nil
+		then()
+	}
+	return n, err
 }
