@@ -93,11 +93,8 @@ func (p *Publisher) Finished(ctx context.Context, r sweep.Result) {
 	}
 }
 
-// A hand-over event has room for this many actions and blockers.
-const maxActions, maxBlockers = 150, 30
-
-// maxReached keeps the hand-over within Lambda's limit for an event.
-const maxReached = 100
+// A hand-over event has room for this many actions, blockers and reached targets.
+const maxActions, maxBlockers, maxReached = 150, 30, 100
 
 // HandOver returns what the next invocation must know, given the result of this one.
 func (p *Publisher) HandOver(r sweep.Result) protocol.Earlier {
