@@ -202,8 +202,12 @@ var spoilers = map[Condition]map[string]func(*account){
 		}
 		a.snap.ENIs[0].Status = "in-use"
 	}},
-	StillAttached: {"it is an instance's primary ENI": func(a *account) { a.snap.ENIs[0].Attachment.Primary = true }},
-	StackIdle:     {"a bucket is being deleted": func(a *account) { a.reached("DELETE_IN_PROGRESS", "AWS::S3::Bucket", "bucket") }},
+	StillAttached: {"it is an instance's primary ENI": func(a *account) {
+		for _, e := range a.snap.ENIs {
+			e.Attachment.Primary = true
+		}
+	}},
+	StackIdle: {"a bucket is being deleted": func(a *account) { a.reached("DELETE_IN_PROGRESS", "AWS::S3::Bucket", "bucket") }},
 	AllRead: {
 		"subnets cannot be listed":         readFails(network.KindSubnet),
 		"ENIs cannot be listed":            readFails(network.KindENI),

@@ -157,11 +157,6 @@ func newDecider(req Request, snap *Snapshot, mem Memory) *decider {
 			d.ownReferences[[2]string{r.GroupID, r.ReferencedGroupID}] = true
 		}
 	}
-	for _, e := range slices.Backward(d.ENIs) {
-		if o := d.ownerOf(e); o.State == owners.Gone && e.Attachment.Detachable() && !e.Tags.Keep() {
-			d.firstAttached[ownerKey{o.Kind, o.ID}] = e.ID
-		}
-	}
 	for key, attempt := range mem.Attempts {
 		d.detachWorks = d.detachWorks || key.Op == DetachENI && attempt.Result == report.Done
 	}

@@ -79,7 +79,7 @@ func (d *decider) eniRules(f *Finding) report.Code {
 		return d.orphanRules(f)
 	case owner.State == owners.Gone && d.attachedTooLong(f):
 		return report.StillAttached
-	case owner.State == owners.Gone && d.stillAttached(f) && d.firstToDetach(f):
+	case owner.State == owners.Gone && f.worthDetaching() && d.firstToDetach(f) && d.stillAttached(f):
 		return report.DetachOrphanENI
 	case owner.State == owners.Gone || owner.State == owners.Deleting:
 		return report.AwaitingRelease
@@ -144,16 +144,23 @@ func (d *decider) unknownOwnerRules(f *Finding) report.Code {
 	return report.OwnerUnknown
 }
 
-// stillAttached is false where something in the owner's name exists, since the ENI could be in use by that after all.
+// worthDetaching is false where something in the owner's name exists, since the ENI could be in use by that after all.
 // It is also false where an Elastic IP address would keep the ENI from being deleted once it is detached.
-func (d *decider) stillAttached(f *Finding) bool {
-	a := f.ENI.Attachment
+func (f *Finding) worthDetaching() bool {
 	couldBeDeleted := len(f.ENI.ElasticIPs) == 0 || len(f.prevents) > 0
-	return a.Detachable() && couldBeDeleted && !f.Owner.Namesake && d.age(abandonedTimer(a.ID)) >= detachAfter
+	return f.ENI.Attachment.Detachable() && couldBeDeleted && !f.Owner.Namesake
+}
+
+func (d *decider) stillAttached(f *Finding) bool {
+	return f.worthDetaching() && d.age(abandonedTimer(f.ENI.Attachment.ID)) >= detachAfter
 }
 
 // firstToDetach lets one ENI of each owner go first, until a detachment has
 // worked. Most services refuse one, and an owner may have hundreds of ENIs.
 func (d *decider) firstToDetach(f *Finding) bool {
-	return d.detachWorks || d.firstAttached[ownerKey{f.Owner.Kind, f.Owner.ID}] == f.ID
+	owner := ownerKey{f.Owner.Kind, f.Owner.ID}
+	if d.firstAttached[owner] == "" {
+		d.firstAttached[owner] = f.ID
+	}
+	return d.detachWorks || d.firstAttached[owner] == f.ID
 }

@@ -112,6 +112,11 @@ var eniRows = []ruleRow{
 		a.ownedBy(owners.Gone, eni{Attachment: detachable, ElasticIPs: withAddress.ElasticIPs})
 		a.mayStay()
 	}},
+	{"the same owner's next, which has no address", "eni-0000000c", report.DetachOrphanENI, report.Detach, func(a *account) {
+		a.ownedBy(owners.Gone, eni{Attachment: detachable, ElasticIPs: withAddress.ElasticIPs})
+		a.ownedBy(owners.Gone, eni{ID: "eni-0000000c", Attachment: network.Attachment{ID: "eni-attach-2"}})
+		a.mayStay()
+	}},
 	{"an orphan that only its service can detach", theENI, report.AwaitingRelease, report.Wait, func(a *account) { a.ownedBy(owners.Gone, eni{Attachment: attached}) }},
 	{"in a subnet that stays, of a VPC that does not", theENI, "", "", func(a *account) {
 		a.policy("Subnet", template.Retain)
