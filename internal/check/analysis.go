@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/enisweep/enisweep/internal/edit"
 	"github.com/enisweep/enisweep/internal/graph"
 	"github.com/enisweep/enisweep/internal/placement"
 	"github.com/enisweep/enisweep/internal/resourcetype"
-	"github.com/enisweep/enisweep/internal/source"
 	"github.com/enisweep/enisweep/internal/template"
 	"github.com/enisweep/enisweep/internal/text"
 )
@@ -25,7 +25,7 @@ var logicalID = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 // analysis is a template's resources, the sweepers that it has, and those that it should have.
 type analysis struct {
 	placement.Graph
-	file     *source.File
+	file     *edit.File
 	declared map[string]map[string]any
 	inVPC    map[string]bool
 
@@ -41,7 +41,7 @@ type analysis struct {
 var errNoTemplate = errors.New("it is no CloudFormation template: it has no Resources that have a Type")
 
 // analyze does not know the parameters, so a condition holds or fails only if it does whatever they are.
-func analyze(file *source.File, isProvider func(declaration map[string]any) bool) (*analysis, error) {
+func analyze(file *edit.File, isProvider func(declaration map[string]any) bool) (*analysis, error) {
 	a := &analysis{
 		file: file, declared: map[string]map[string]any{}, inVPC: map[string]bool{}, byNode: map[*placement.Resource]*sweeper{},
 		plannedFor: map[*placement.Resource]*placement.Sweeper{}, reached: map[*placement.Resource]map[*placement.Resource]bool{},

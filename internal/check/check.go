@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/enisweep/enisweep/internal/edit"
 	"github.com/enisweep/enisweep/internal/resourcetype"
-	"github.com/enisweep/enisweep/internal/source"
 	"github.com/enisweep/enisweep/internal/template"
 )
 
@@ -90,7 +90,7 @@ func (r *Result) setFindings(a *analysis) {
 }
 
 // read returns the template, and the bytes that it is saved as.
-func read(path string) (*source.File, string, error) {
+func read(path string) (*edit.File, string, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -108,7 +108,7 @@ func read(path string) (*source.File, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	file, err := source.Parse(string(decoded))
+	file, err := edit.Parse(string(decoded))
 	return file, string(saved), err
 }
 

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/enisweep/enisweep/internal/edit"
 	"github.com/enisweep/enisweep/internal/placement"
 	"github.com/enisweep/enisweep/internal/resourcetype"
-	"github.com/enisweep/enisweep/internal/source"
 )
 
 // fixer edits a template until its sweepers are right. It keeps those that the template has, with their logical ids and options.
@@ -18,12 +18,12 @@ type fixer struct {
 	exportName string
 
 	// options holds, for a target that was taken out of a sweeper, the other properties of that sweeper.
-	options        map[string]source.Mapping
+	options        map[string]edit.Mapping
 	added, changed []string
 }
 
 func (f *fixer) fix() (err error) {
-	f.options = map[string]source.Mapping{}
+	f.options = map[string]edit.Mapping{}
 	for _, step := range []func() error{f.narrowSweepers, f.coverTargets, f.addDependencies} {
 		if err := step(); err != nil {
 			return err
@@ -105,11 +105,11 @@ func (f *fixer) anchor(s *sweeper) *placement.Resource {
 	})
 }
 
-func optionsOf(s *sweeper) source.Mapping {
-	options := source.Mapping{{Key: "ServiceToken", Value: s.properties["ServiceToken"]}}
+func optionsOf(s *sweeper) edit.Mapping {
+	options := edit.Mapping{{Key: "ServiceToken", Value: s.properties["ServiceToken"]}}
 	for _, name := range slices.Sorted(maps.Keys(s.properties)) {
 		if name != "ServiceToken" && idPrefixes[name] == "" {
-			options = append(options, source.Entry{Key: name, Value: s.properties[name]})
+			options = append(options, edit.Entry{Key: name, Value: s.properties[name]})
 		}
 	}
 	return options
@@ -117,7 +117,7 @@ func optionsOf(s *sweeper) source.Mapping {
 
 // coverTargets adds each target that has no sweeper to the one that has its like, or else to a new one.
 func (f *fixer) coverTargets() error {
-	var created []source.Entry
+	var created []edit.Entry
 	for _, p := range f.planned {
 		targets := f.unswept(p)
 		if len(targets) == 0 {
@@ -162,7 +162,7 @@ func (f *fixer) takers(p *placement.Sweeper, targets []*placement.Resource) (tak
 	return takers
 }
 
-func (f *fixer) targetProperties(targets []*placement.Resource) (properties source.Mapping) {
+func (f *fixer) targetProperties(targets []*placement.Resource) (properties edit.Mapping) {
 	for _, targetType := range targetTypes {
 		var ids []any
 		for _, r := range targets {
@@ -175,27 +175,27 @@ func (f *fixer) targetProperties(targets []*placement.Resource) (properties sour
 			}
 		}
 		if key := placement.TargetProperty[targetType]; len(ids) > 0 && targetType == resourcetype.VPC {
-			properties = append(properties, source.Entry{Key: key, Value: ids[0]})
+			properties = append(properties, edit.Entry{Key: key, Value: ids[0]})
 		} else if len(ids) > 0 {
-			properties = append(properties, source.Entry{Key: key, Value: ids})
+			properties = append(properties, edit.Entry{Key: key, Value: ids})
 		}
 	}
 	return properties
 }
 
-func (f *fixer) newSweeper(p *placement.Sweeper, targets []*placement.Resource) source.Entry {
-	declaration := source.Mapping{{Key: "Type", Value: resourcetype.Sweeper}}
+func (f *fixer) newSweeper(p *placement.Sweeper, targets []*placement.Resource) edit.Entry {
+	declaration := edit.Mapping{{Key: "Type", Value: resourcetype.Sweeper}}
 	if p.Condition != "" {
-		declaration = append(declaration, source.Entry{Key: "Condition", Value: p.Condition})
+		declaration = append(declaration, edit.Entry{Key: "Condition", Value: p.Condition})
 	}
 	if len(p.After) > 0 && len(targets) == len(p.Targets) { // otherwise the next step sees whether another sweeper has them
-		declaration = append(declaration, source.Entry{Key: "DependsOn", Value: ids(p.After)})
+		declaration = append(declaration, edit.Entry{Key: "DependsOn", Value: ids(p.After)})
 	}
 	options := f.options[targets[0].Path]
 	if options == nil {
-		options = source.Mapping{{Key: "ServiceToken", Value: f.serviceToken()}}
+		options = edit.Mapping{{Key: "ServiceToken", Value: f.serviceToken()}}
 	}
-	declaration = append(declaration, source.Entry{Key: "Properties", Value: slices.Concat(options, f.targetProperties(targets))})
+	declaration = append(declaration, edit.Entry{Key: "Properties", Value: slices.Concat(options, f.targetProperties(targets))})
 
 	stem := targets[0].Path + "Sweeper"
 	if p.Name == "Resource" {
@@ -206,7 +206,7 @@ func (f *fixer) newSweeper(p *placement.Sweeper, targets []*placement.Resource) 
 		id = fmt.Sprint(stem, n)
 	}
 	f.added = append(f.added, id)
-	return source.Entry{Key: id, Value: declaration}
+	return edit.Entry{Key: id, Value: declaration}
 }
 
 func (f *fixer) isTaken(id string) bool {

@@ -1,6 +1,6 @@
-// Package source finds the lines of a template's parts, and edits them so that every other byte stays.
+// Package edit finds the lines of a template's parts, and edits them so that every other byte stays.
 // YAML and JSON libraries write a document anew, which loses comments, short forms and layout.
-package source
+package edit
 
 import (
 	"encoding/json"
