@@ -17,17 +17,17 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/smithy-go"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/parallel"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
 )
 
 const (
-	parallel = 8
+	writesAtOnce = 8
 	// freshFor is how long a decision may be acted on. What is left is decided again.
 	freshFor = 25 * time.Second
 	// finishWithin lets a write that is under way finish when the run is stopped, so that it is reported.
@@ -72,24 +72,18 @@ func (a *Actor) Do(ctx context.Context, permits []decide.Permit) ([]report.Actio
 	defer cancel()
 
 	results := make([]report.Action, len(permits))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallel)
+	group, ctx := parallel.New(ctx, writesAtOnce)
 	for i, permit := range permits {
 		write := permit.Write()
 		limit := a.limit(write.Op)
 		if limit.Wait(ctx) != nil {
 			break
 		}
-		group.Go(func() (err error) {
-			defer func() {
-				if p := recover(); p != nil { // here it would end the process, and with it the answer
-					err = fmt.Errorf("panic in %s: %v", write.Op, p)
-				}
-			}()
+		group.Go(func() error {
 			if ctx.Err() != nil {
 				return nil
 			}
-			err = a.call(calls, write)
+			err := a.call(calls, write)
 			if cloud.Throttled(err) {
 				limit.AllowN(time.Now(), int(limit.Tokens())) // somebody else has emptied the bucket
 			}

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/enisweep/enisweep/internal/parallel"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/sweep"
@@ -41,18 +40,9 @@ func (s *session) forStack(name, id string) *oneOfSeveral {
 	return &oneOfSeveral{session: &one}
 }
 
-func inParallel[T any](items []T, atOnce int, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for _, item := range items {
-		group.Go(func() error { do(item); return nil })
-	}
-	_ = group.Wait() // none returns an error
-}
-
 func readAll(ctx context.Context, all []*oneOfSeveral, forecast bool, status *status) {
 	var done atomic.Int64
-	inParallel(all, plansAtOnce, func(one *oneOfSeveral) {
+	parallel.Each(all, plansAtOnce, func(_ int, one *oneOfSeveral) {
 		one.result = one.read(ctx, forecast)
 		status.set(fmt.Sprintf("Read %d of %d %s", done.Add(1), len(all), text.Plural(len(all), "stack", "stacks")))
 	})
@@ -165,7 +155,7 @@ func (s *session) rescueAll(ctx context.Context, talk *screen, all []*oneOfSever
 		one.deadline = s.deadline // the time at the prompt does not count
 		rescues[i] = one.newRescue(one.result, status)
 	}
-	inParallel(rescues, sweepsAtOnce, func(r *rescue) { r.carryOut(ctx) })
+	parallel.Each(rescues, sweepsAtOnce, func(_ int, r *rescue) { r.carryOut(ctx) })
 	status.stop()
 	for i, r := range rescues {
 		r.showResult(ctx.Err() != nil)

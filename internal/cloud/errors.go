@@ -13,6 +13,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/enisweep/enisweep/internal/reread"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -53,6 +54,21 @@ func Refused(err error) bool {
 	status := response.HTTPStatusCode()
 	return status >= http.StatusBadRequest && status < http.StatusInternalServerError && status != http.StatusTooManyRequests && !Throttled(err) &&
 		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) != aws.TrueTernary
+}
+
+// CauseOf says why a read has failed.
+func CauseOf(err error) reread.Cause {
+	switch _, permanent := errors.AsType[reread.PermanentError](err); {
+	case permanent:
+		return reread.Permanent
+	case Denied(err):
+		return reread.Denied
+	case Refused(err):
+		return reread.Refused
+	case Throttled(err):
+		return reread.Throttled
+	}
+	return reread.Fault
 }
 
 // The IAM prefixes that are not simply the SDK's service id in lower case.

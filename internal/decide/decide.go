@@ -20,6 +20,7 @@ import (
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/reread"
 	"github.com/enisweep/enisweep/internal/stack"
 )
 
@@ -130,7 +131,7 @@ func (d *decider) findBlockers() {
 		d.findings, d.disputed = append(d.findings, d.disputed...), nil
 	}
 	d.fingerprint = d.fingerprintOfFindings()
-	d.confirmed = d.Fresh.Everything && d.age(unchangedTimer(d.fingerprint)) >= network.ConfirmAfter
+	d.confirmed = d.Fresh.Everything && d.age(unchangedTimer(d.fingerprint)) >= reread.ConfirmAfter
 	d.readProgress()
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/reread"
 )
 
 // Wants says what the next pass must read, and when. Every pass lists the ENIs.
@@ -197,7 +198,7 @@ func (d *decider) pace(out *Decision, due report.Status) {
 	w.Everything = due != "" && (due != report.Planned || len(out.Findings) == 0) || (awaitsRead || awaitsConfirmation) && !w.Unmet
 	switch {
 	case w.Everything && d.Fresh.Everything:
-		w.NotBefore = d.Ended.Add(network.ConfirmAfter)
+		w.NotBefore = d.Ended.Add(reread.ConfirmAfter)
 	case w.Everything || w.Unmet:
 		w.NotBefore = d.Ended
 	}

@@ -30,8 +30,11 @@ func say(parts ...any) report.Text {
 
 // aws formats an AWS CLI command. The pattern's {id} becomes id, quoted for the shell.
 func (x Explainer) aws(pattern, id string) report.Text {
-	command := "aws " + strings.ReplaceAll(pattern, "{id}", shellescape.Quote(id)) + " --region " + shellescape.Quote(x.Region)
-	return report.Text{{Text: command, Command: true}}
+	return x.command(strings.ReplaceAll(pattern, "{id}", shellescape.Quote(id)))
+}
+
+func (x Explainer) command(args string) report.Text {
+	return report.Text{{Text: "aws " + args + " --region " + shellescape.Quote(x.Region), Command: true}}
 }
 
 // enisweep formats a command of enisweep's own on a stack.

@@ -118,15 +118,15 @@ func (x Explainer) render(fix owners.Fix, prerequisites []owners.Fix, known fact
 		}
 	}
 	applies = fix.If == "" || len(known[fix.If]) > 0
-	for i, part := range strings.Split(fix.Text, "`") {
-		span, show := report.Span{Command: i%2 == 1}, text.Name
-		if span.Command {
-			part, show = "aws "+part+" --region "+shellescape.Quote(x.Region), func(value string) string { return shellescape.Quote(text.Name(value)) }
+	for i, step := range fix.Steps {
+		do, doIsKnown := known.fill(step.Do, text.Name)
+		command, commandIsKnown := known.fill(step.Command, func(value string) string { return shellescape.Quote(text.Name(value)) })
+		applies = applies && doIsKnown && commandIsKnown
+		if i > 0 {
+			do = ", then " + do
 		}
-		var complete bool
-		span.Text, complete = known.fill(part, show)
-		if applies = applies && complete; part != "" {
-			out = append(out, span)
+		if out = say(out, do); command != "" {
+			out = say(out, " with ", x.command(command))
 		}
 	}
 	return out, applies

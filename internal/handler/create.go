@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/enisweep/enisweep/internal/decide"
-	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/protocol"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/reread"
 	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/text"
 )
@@ -26,8 +26,8 @@ func (inv *invocation) create(ctx context.Context, job sweep.Job) (answer, error
 	readScope := func(ctx context.Context, job sweep.Job) sweep.Result { return sweep.ReadScope(ctx, inv.aws, job) }
 
 	r := inv.guard(ctx, job, stop, readScope)
-	if couldNeverAct(job, r) && time.Until(stop) > 2*network.ConfirmAfter {
-		time.Sleep(network.ConfirmAfter) // the listing may not show the newest resources yet
+	if couldNeverAct(job, r) && time.Until(stop) > 2*reread.ConfirmAfter {
+		time.Sleep(reread.ConfirmAfter) // the listing may not show the newest resources yet
 		r = inv.guard(ctx, job, stop, readScope)
 	}
 	if couldNeverAct(job, r) {

@@ -13,8 +13,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("classic-load-balancer", (*pass).classicLoadBalancer) }
-
 func (p *pass) classicLoadBalancer(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	names := []string{o.ID}
 	out, err := once(p, "elb "+o.ID, func() (*elb.DescribeLoadBalancersOutput, error) {

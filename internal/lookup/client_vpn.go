@@ -13,8 +13,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("client-vpn", (*pass).clientVPN) }
-
 // clientVPN asks about the association with the ENI's subnet, since the endpoint may live on without that.
 func (p *pass) clientVPN(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	networks, err := once(p, "client vpn "+o.ID, func() ([]types.TargetNetwork, error) {

@@ -12,8 +12,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("directory", (*pass).directory) }
-
 func (p *pass) directory(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
 	out, err := once(p, "directory "+o.ID, func() (*directoryservice.DescribeDirectoriesOutput, error) {
 		return cloud.Client(p.aws, directoryservice.NewFromConfig).DescribeDirectories(ctx, &directoryservice.DescribeDirectoriesInput{DirectoryIds: []string{o.ID}})

@@ -14,8 +14,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("dms", (*pass).replicationInstances) }
-
 // replicationInstances matches by subnet and security groups, since a DMS ENI names nothing. Serverless replications
 // and data migrations have ENIs of the same description, so one that may be theirs is never called gone.
 func (p *pass) replicationInstances(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {

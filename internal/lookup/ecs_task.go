@@ -16,8 +16,6 @@ import (
 	"github.com/enisweep/enisweep/internal/text"
 )
 
-func init() { register("ecs-task", (*pass).ecsTask) }
-
 // mostTasksPerCall is the limit of DescribeTasks.
 const mostTasksPerCall = 100
 

@@ -13,8 +13,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("efs-mount-target", (*pass).mountTarget) }
-
 var domainID = regexp.MustCompile(`\bd-[a-z0-9]+$`)
 
 func (p *pass) mountTarget(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {

@@ -14,8 +14,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("eks-cluster", (*pass).controlPlane) }
-
 var eksName = regexp.MustCompile(`^[0-9A-Za-z][-\w]{0,99}$`)
 
 func (p *pass) controlPlane(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {

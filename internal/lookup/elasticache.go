@@ -14,8 +14,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("elasticache", (*pass).cacheCluster) }
-
 // cacheCluster lists them all, because the description may name a cluster, one of its nodes or its replication group.
 func (p *pass) cacheCluster(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	all, err := once(p, "elasticache", func() ([]types.CacheCluster, error) {

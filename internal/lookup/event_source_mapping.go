@@ -15,8 +15,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("event-source-mapping", (*pass).eventSourceMappings) }
-
 // eventSourceMappings asks about an ENI that is described as a mapping's. Lambda shares an ENI
 // among all that have the same subnet and security groups, so a function may use it too.
 func (p *pass) eventSourceMappings(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {

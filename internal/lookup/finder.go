@@ -13,6 +13,7 @@ import (
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/parallel"
 )
 
 const (
@@ -35,14 +36,15 @@ type Finder struct {
 	// behind. Most ENIs in a Region have a live owner, and most services take a call for each.
 	OnlyLikelyOrphans bool
 
-	aws      *cloud.Clients
-	account  string
-	lambda   functionIndex
-	absences absences
-	kept     sync.Map          // see remembered
-	known    map[string]answer // by ENI id
-	clusters map[network.Cluster]answer
-	hung     map[string]time.Time
+	aws       *cloud.Clients
+	account   string
+	functions map[*owners.Lookup]function
+	lambda    functionIndex
+	absences  absences
+	kept      sync.Map          // see remembered
+	known     map[string]answer // by ENI id
+	clusters  map[network.Cluster]answer
+	hung      map[*owners.Lookup]time.Time
 }
 
 type answer struct {
@@ -55,7 +57,7 @@ type answer struct {
 func New(aws *cloud.Clients, account string) *Finder {
 	return &Finder{
 		Budget: usualBudget, aws: aws, account: account, lambda: functionIndex{turn: semaphore.NewWeighted(1)},
-		absences: absences{since: map[string]time.Time{}}, hung: map[string]time.Time{},
+		functions: functions(), absences: absences{since: map[absentOwner]time.Time{}}, hung: map[*owners.Lookup]time.Time{},
 	}
 }
 
@@ -69,7 +71,7 @@ type question struct {
 // answers about ENIs that have not changed; but "gone" is never reused where it allows a write.
 func (f *Finder) Owners(ctx context.Context, enis []*network.ENI, all bool) map[string]*owners.Owner {
 	now, known := time.Now(), make(map[string]answer, len(enis))
-	questions := map[string][]*question{}
+	questions := map[*owners.Lookup][]*question{}
 	for _, e := range enis {
 		old := f.known[e.ID]
 		state := strings.Join(append([]string{e.Status, e.Attachment.ID, e.Description}, e.Groups...), " ")
@@ -81,7 +83,7 @@ func (f *Finder) Owners(ctx context.Context, enis []*network.ENI, all bool) map[
 		known[e.ID] = answer{o, state, now}
 		// Another account's ENI has an owner that this account's APIs do not know.
 		if !o.CannotAsk() && e.Account == f.account && (!f.OnlyLikelyOrphans || e.Available() || o.Kind.Leaks) {
-			questions[o.Kind.Lookup.Name] = append(questions[o.Kind.Lookup.Name], &question{e, known[e.ID]})
+			questions[o.Kind.Lookup] = append(questions[o.Kind.Lookup], &question{e, known[e.ID]})
 		}
 		// Only a listing of functions that begins after an ENI was seen is sure to hold the one that made it.
 		if ofLambda(o) && old.state == "" {
@@ -116,7 +118,7 @@ func (f *Finder) reusable(a answer, e *network.ENI, now time.Time) bool {
 	age, o := now.Sub(a.at), a.owner
 	switch {
 	case o.Retry:
-		return now.Sub(f.hung[o.Kind.Lookup.Name]) < skipHungFor
+		return now.Sub(f.hung[o.Kind.Lookup]) < skipHungFor
 	case e.Available():
 		return o.State != owners.Gone && age < reuseAvailable
 	case o.Deletable != nil && o.Deletable.Creator.Retry:
@@ -132,14 +134,14 @@ func (f *Finder) reusable(a answer, e *network.ENI, now time.Time) bool {
 }
 
 // askAll asks the services side by side, so that one which hangs does not keep the others from being asked.
-func (f *Finder) askAll(ctx context.Context, questions map[string][]*question) {
+func (f *Finder) askAll(ctx context.Context, questions map[*owners.Lookup][]*question) {
 	ctx, cancel := context.WithTimeout(ctx, f.Budget)
 	defer cancel()
-	lookups := slices.Sorted(maps.Keys(questions))
+	lookups := slices.Collect(maps.Keys(questions))
 	hung := make([]bool, len(lookups))
-	cloud.Parallel(len(lookups), func(i int) {
-		asked := questions[lookups[i]]
-		p := f.newPass(lookups[i])
+	parallel.Each(lookups, len(f.functions), func(i int, lookup *owners.Lookup) {
+		asked := questions[lookup]
+		p := f.newPass(lookup)
 		p.questions = asked
 		for _, q := range asked {
 			p.ids = append(p.ids, q.owner.ID)
@@ -174,7 +176,7 @@ func (f *Finder) answeredAt(e *network.ENI) time.Time {
 func (f *Finder) Clusters(ctx context.Context, clusters []network.Cluster, all bool) map[network.Cluster]*owners.Owner {
 	ctx, cancel := context.WithTimeout(ctx, f.Budget)
 	defer cancel()
-	p, known, states := f.newPass(owners.Cluster.Lookup.Name), map[network.Cluster]answer{}, map[network.Cluster]*owners.Owner{}
+	p, known, states := f.newPass(owners.Cluster.Lookup), map[network.Cluster]answer{}, map[network.Cluster]*owners.Owner{}
 	for _, cluster := range clusters {
 		if states[cluster] != nil {
 			continue
@@ -190,8 +192,8 @@ func (f *Finder) Clusters(ctx context.Context, clusters []network.Cluster, all b
 	return states
 }
 
-func (f *Finder) newPass(lookup string) *pass {
-	return &pass{Finder: f, began: time.Now(), lookup: lookup, memo: map[string]any{}}
+func (f *Finder) newPass(lookup *owners.Lookup) *pass {
+	return &pass{Finder: f, began: time.Now(), lookup: lookup, memo: map[any]any{}}
 }
 
 func (p *pass) owner(ctx context.Context, e *network.ENI, o owners.Owner) owners.Owner {

@@ -13,8 +13,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("firehose", (*pass).firehoseStream) }
-
 func (p *pass) firehoseStream(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	out, err := once(p, "firehose "+o.ID, func() (*firehose.DescribeDeliveryStreamOutput, error) {
 		return cloud.Client(p.aws, firehose.NewFromConfig).DescribeDeliveryStream(ctx, &firehose.DescribeDeliveryStreamInput{DeliveryStreamName: &o.ID})

@@ -13,8 +13,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("fsx", (*pass).fileSystem) }
-
 // fileSystem guards the one kind of live ENI that EC2 lets an account
 // detach, which breaks the file system for good.
 func (p *pass) fileSystem(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {

@@ -19,8 +19,6 @@ import (
 	"github.com/enisweep/enisweep/internal/text"
 )
 
-func init() { register("function", (*pass).lambdaFunctions) }
-
 const (
 	latest = "$LATEST"
 	// Each page after the first buys a listing this much life. Lambda allows

@@ -14,8 +14,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("instance", (*pass).instance) }
-
 func (p *pass) instances(ctx context.Context, filter string, values []string, into map[string]resource) error {
 	return cloud.Filtered(ctx, filter, values, func(f []types.Filter) *ec2.DescribeInstancesPaginator {
 		return ec2.NewDescribeInstancesPaginator(p.aws.EC2(), &ec2.DescribeInstancesInput{Filters: f, MaxResults: pageSize, IncludeManagedResources: aws.Bool(true)})
@@ -58,7 +56,7 @@ func (p *pass) instance(ctx context.Context, e *network.ENI, o *owners.Owner) (r
 	if !instanceID.MatchString(o.ID) {
 		return inconclusive, nil
 	}
-	r, listed, err := batch(p, "instance", o.ID, func(ids []string, into map[string]resource) error {
+	r, listed, err := batch(p, owners.AskInstance, o.ID, func(ids []string, into map[string]resource) error {
 		return p.instances(ctx, "instance-id", ids, into)
 	})
 	if err == nil && !listed && e.Attachment.Instance == o.ID {

@@ -11,10 +11,8 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("instance-connect-endpoint", (*pass).instanceConnectEndpoint) }
-
 func (p *pass) instanceConnectEndpoint(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
-	r, listed, err := batch(p, "instance-connect-endpoint", o.ID, func(ids []string, into map[string]resource) error {
+	r, listed, err := batch(p, owners.AskInstanceConnectEndpoint, o.ID, func(ids []string, into map[string]resource) error {
 		return cloud.Filtered(ctx, "instance-connect-endpoint-id", ids, func(f []types.Filter) *ec2.DescribeInstanceConnectEndpointsPaginator {
 			return ec2.NewDescribeInstanceConnectEndpointsPaginator(p.aws.EC2(), &ec2.DescribeInstanceConnectEndpointsInput{Filters: f})
 		}, func(page *ec2.DescribeInstanceConnectEndpointsOutput) {

@@ -9,8 +9,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("kubernetes-cluster", (*pass).cluster) }
-
 // cluster also asks EC2 for nodes, because EKS knows nothing of self-managed clusters.
 func (p *pass) cluster(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	// A cluster's nodes and load balancers may be anywhere in its VPC.

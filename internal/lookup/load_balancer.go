@@ -16,8 +16,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("load-balancer", (*pass).loadBalancer) }
-
 const noLoadBalancer = "LoadBalancerNotFound"
 
 func (p *pass) loadBalancer(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {

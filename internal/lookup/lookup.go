@@ -3,6 +3,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/reread"
 )
 
 // result is what a service's answer shows.
@@ -25,23 +27,14 @@ const (
 	unlisted                   // its listing lacks the owner, which counts once a second listing agrees
 )
 
-// A function asks a service about o, the owner of e. With an error its result is ignored.
-type function func(p *pass, ctx context.Context, e *network.ENI, o *owners.Owner) (result, error)
-
-// functions holds each look-up of the catalogue, by its name.
-var functions = map[string]function{}
-
-// register is called by each look-up's own file.
-func register(name string, f function) { functions[name] = f }
-
 // pass is one round of one look-up, within which nothing is asked twice. It runs in one goroutine.
 type pass struct {
 	*Finder
 	began     time.Time
-	lookup    string
+	lookup    *owners.Lookup
 	questions []*question
 	ids       []string // of the owners to ask about, sorted, for the APIs that take many at once
-	memo      map[string]any
+	memo      map[any]any
 }
 
 func (p *pass) ask(ctx context.Context, e *network.ENI, o owners.Owner) owners.Owner {
@@ -50,14 +43,15 @@ func (p *pass) ask(ctx context.Context, e *network.ENI, o owners.Owner) owners.O
 	if o.Elsewhere != "" || !lookup.WithoutID && !owners.PlainID(o.ID) {
 		return o
 	}
-	key := lookup.Name + " " + o.ID + " " + e.VPC + " " + e.Subnet
+	key := absentOwner{lookup: lookup, id: o.ID, vpc: e.VPC, subnet: e.Subnet}
 	if lookup.WithoutID {
-		key += e.ID
+		key.eni = e.ID
 	}
-	found, err := functions[lookup.Name](p, ctx, e, &o)
+	found, err := p.functions[lookup](p, ctx, e, &o)
 	if err != nil {
 		o.Users, o.Deletable = nil, nil
-		o.Problem, o.Denied, o.Retry = cloud.Describe(err, lookup.Actions...), cloud.Denied(err), !cloud.Denied(err)
+		o.Problem, o.Denied = cloud.Describe(err, lookup.Actions...), cloud.Denied(err)
+		o.Retry = !reread.Owner.Hopeless(reread.Failure{Cause: cloud.CauseOf(err)})
 		return o
 	}
 	confirmed := p.absences.confirm(key, found == unlisted, p.began)
@@ -74,27 +68,28 @@ func (p *pass) ask(ctx context.Context, e *network.ENI, o owners.Owner) owners.O
 	return o
 }
 
-// absences remembers since when each owner has been missing from its service's
-// listing. Listings lag behind, and one may come back empty for no reason.
+// absences remembers since when each owner has been missing from its service's listing.
 type absences struct {
 	mu    sync.Mutex
-	since map[string]time.Time
+	since map[absentOwner]time.Time
 }
 
-// confirm records whether a listing that began at that time lacks the owner,
-// and reports whether one that ended at least network.ConfirmAfter earlier lacked it too.
-func (a *absences) confirm(key string, absent bool, began time.Time) bool {
+type absentOwner struct {
+	lookup               *owners.Lookup
+	id, vpc, subnet, eni string
+}
+
+// confirm records whether a listing that began at that time lacks the owner, and reports whether that confirms an earlier one.
+func (a *absences) confirm(key absentOwner, absent bool, began time.Time) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !absent {
+	since := a.since[key]
+	if absent {
+		a.since[key] = cmp.Or(since, time.Now())
+	} else {
 		delete(a.since, key)
-		return false
 	}
-	since, seen := a.since[key]
-	if !seen {
-		a.since[key] = time.Now()
-	}
-	return seen && began.Sub(since) >= network.ConfirmAfter
+	return absent && reread.Confirms(since, began)
 }
 
 // found adds an owner that exists.
@@ -119,7 +114,7 @@ func withoutDetail(o *owners.Owner, err error, actions ...string) {
 }
 
 // once remembers a call's result, or its error, for the rest of the pass.
-func once[T any](p *pass, key string, call func() (T, error)) (T, error) {
+func once[T any](p *pass, key any, call func() (T, error)) (T, error) {
 	type memo struct {
 		value T
 		err   error
@@ -140,13 +135,13 @@ func remembered[T any](p *pass, initial T) T {
 
 // batch returns the item with that id, fetched together with all the others
 // that the pass wants from the same look-up.
-func batch[T any](p *pass, lookup, id string, fetch func(ids []string, into map[string]T) error) (item T, listed bool, err error) {
+func batch[T any](p *pass, lookup *owners.Lookup, id string, fetch func(ids []string, into map[string]T) error) (item T, listed bool, err error) {
 	chunk := []string{id}
 	if i, ok := slices.BinarySearch(p.ids, id); ok && lookup == p.lookup {
 		i -= i % cloud.MaxFilterValues
 		chunk = p.ids[i:min(len(p.ids), i+cloud.MaxFilterValues)]
 	}
-	items, err := once(p, lookup+" "+chunk[0], func() (map[string]T, error) {
+	items, err := once(p, [2]any{lookup, chunk[0]}, func() (map[string]T, error) {
 		into := map[string]T{}
 		return into, fetch(chunk, into)
 	})

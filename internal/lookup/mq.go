@@ -13,8 +13,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("mq", (*pass).mqBroker) }
-
 func (p *pass) mqBroker(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
 	b, err := once(p, "mq "+o.ID, func() (*mq.DescribeBrokerOutput, error) {
 		return cloud.Client(p.aws, mq.NewFromConfig).DescribeBroker(ctx, &mq.DescribeBrokerInput{BrokerId: &o.ID})

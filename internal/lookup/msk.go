@@ -14,8 +14,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("msk", (*pass).mskCluster) }
-
 func (p *pass) mskCluster(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	cluster, err := arn.Parse(o.ID)
 	if err != nil || !strings.HasPrefix(cluster.Resource, "cluster/") {

@@ -14,8 +14,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("opensearch", (*pass).searchDomain) }
-
 func (p *pass) searchDomain(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	out, err := once(p, "opensearch "+o.ID, func() (*opensearch.DescribeDomainOutput, error) {
 		return cloud.Client(p.aws, opensearch.NewFromConfig).DescribeDomain(ctx, &opensearch.DescribeDomainInput{DomainName: &o.ID})

@@ -8,14 +8,12 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("pod", (*pass).pod) }
-
 // pod follows a pod's branch ENI to the node that its trunk ENI is attached to.
 func (p *pass) pod(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
 	if network.KindOf(o.ID) != network.KindENI {
 		return inconclusive, nil
 	}
-	node, listed, err := batch(p, "pod", o.ID, func(ids []string, into map[string]string) error {
+	node, listed, err := batch(p, owners.AskPod, o.ID, func(ids []string, into map[string]string) error {
 		return cloud.ENIs(ctx, p.aws.EC2(), "network-interface-id", ids, func(trunk *network.ENI) { into[trunk.ID] = trunk.Attachment.Instance })
 	})
 	switch {

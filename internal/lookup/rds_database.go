@@ -13,8 +13,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("rds-database", (*pass).databases) }
-
 // database is where an RDS instance or cluster may have ENIs.
 type database struct {
 	user                   owners.User

@@ -12,8 +12,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("rds-proxy", (*pass).databaseProxy) }
-
 func (p *pass) databaseProxy(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
 	byName, err := p.proxyNamed(ctx, e, o)
 	if err != nil || byName == exists || e.Available() {

@@ -12,8 +12,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("resolver-endpoint", (*pass).resolverEndpoint) }
-
 func (p *pass) resolverEndpoint(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
 	out, err := once(p, "resolver "+o.ID, func() (*route53resolver.GetResolverEndpointOutput, error) {
 		return cloud.Client(p.aws, route53resolver.NewFromConfig).GetResolverEndpoint(ctx, &route53resolver.GetResolverEndpointInput{ResolverEndpointId: &o.ID})

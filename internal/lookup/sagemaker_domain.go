@@ -12,8 +12,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("sagemaker-domain", (*pass).studioDomain) }
-
 func (p *pass) studioDomain(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
 	out, err := once(p, "sagemaker "+o.ID, func() (*sagemaker.DescribeDomainOutput, error) {
 		return cloud.Client(p.aws, sagemaker.NewFromConfig).DescribeDomain(ctx, &sagemaker.DescribeDomainInput{DomainId: &o.ID})

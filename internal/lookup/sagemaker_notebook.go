@@ -14,8 +14,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("sagemaker-notebook", (*pass).notebook) }
-
 // notebook lists them all. The ENI has only the ARN, in which the name is in lower case, and
 // DescribeNotebookInstance has no error code of its own for a name that does not exist.
 func (p *pass) notebook(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {

@@ -11,10 +11,8 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("transit-gateway-attachment", (*pass).transitAttachment) }
-
 func (p *pass) transitAttachment(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
-	r, listed, err := batch(p, "transit-gateway-attachment", o.ID, func(ids []string, into map[string]resource) error {
+	r, listed, err := batch(p, owners.AskTransitGatewayAttachment, o.ID, func(ids []string, into map[string]resource) error {
 		return cloud.Filtered(ctx, "transit-gateway-attachment-id", ids, func(f []types.Filter) *ec2.DescribeTransitGatewayVpcAttachmentsPaginator {
 			return ec2.NewDescribeTransitGatewayVpcAttachmentsPaginator(p.aws.EC2(), &ec2.DescribeTransitGatewayVpcAttachmentsInput{Filters: f, MaxResults: pageSize})
 		}, func(page *ec2.DescribeTransitGatewayVpcAttachmentsOutput) {

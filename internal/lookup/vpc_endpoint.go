@@ -13,12 +13,10 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("vpc-endpoint", (*pass).endpoint) }
-
 var guardDutyService = regexp.MustCompile(`^(?:cn\.)?com\.amazonaws\.[-a-z0-9]+\.guardduty-data(?:-fips)?$`)
 
 func (p *pass) endpoint(ctx context.Context, e *network.ENI, o *owners.Owner) (result, error) {
-	endpoint, listed, err := batch(p, "vpc-endpoint", o.ID, func(ids []string, into map[string]types.VpcEndpoint) error {
+	endpoint, listed, err := batch(p, owners.AskVPCEndpoint, o.ID, func(ids []string, into map[string]types.VpcEndpoint) error {
 		return cloud.Endpoints(ctx, p.aws.EC2(), "vpc-endpoint-id", ids, func(e types.VpcEndpoint) { into[aws.ToString(e.VpcEndpointId)] = e })
 	})
 	r := newResource(endpoint.VpcEndpointId, string(endpoint.State), endpoint.Tags)

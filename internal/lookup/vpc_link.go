@@ -11,8 +11,6 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 )
 
-func init() { register("vpc-link", (*pass).vpcLink) }
-
 func (p *pass) vpcLink(ctx context.Context, _ *network.ENI, o *owners.Owner) (result, error) {
 	link, err := once(p, "vpc link "+o.ID, func() (*apigatewayv2.GetVpcLinkOutput, error) {
 		return cloud.Client(p.aws, apigatewayv2.NewFromConfig).GetVpcLink(ctx, &apigatewayv2.GetVpcLinkInput{VpcLinkId: &o.ID})

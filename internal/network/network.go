@@ -5,12 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
-
-// ConfirmAfter is how much later a second listing must agree with a first before absence
-// from them counts. EC2 is eventually consistent, and a listing can come back empty for no reason.
-const ConfirmAfter = 2 * time.Second
 
 // Kind says what a thing is, in the words the report uses.
 type Kind string

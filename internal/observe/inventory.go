@@ -12,6 +12,7 @@ import (
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/parallel"
 )
 
 // Scope says what to take an inventory of.
@@ -83,14 +84,14 @@ func (v *Inventory) Read(ctx context.Context, scope Scope, kinds []network.Kind)
 
 	found, errs := make([]network.Inventory, len(wanted)), make([]error, len(wanted))
 	groupsListed := make(chan struct{})
-	cloud.Parallel(len(wanted), func(i int) {
-		if wanted[i].kind == network.KindSecurityGroup {
+	parallel.Each(wanted, len(parts), func(i int, p part) {
+		if p.kind == network.KindSecurityGroup {
 			defer close(groupsListed)
-		} else if wanted[i].withGroups {
+		} else if p.withGroups {
 			<-groupsListed
 		}
-		errs[i] = wanted[i].list(l, ctx, &found[i])
-		if owners.DependencyOf(wanted[i].kind).SomeRegions && cloud.Is(errs[i], "UnsupportedOperation", "InvalidAction") {
+		errs[i] = p.list(l, ctx, &found[i])
+		if owners.DependencyOf(p.kind).SomeRegions && cloud.Is(errs[i], "UnsupportedOperation", "InvalidAction") {
 			errs[i] = nil
 		}
 	})

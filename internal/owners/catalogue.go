@@ -25,27 +25,4 @@ var LabelledTypes = sync.OnceValue(func() []string {
 	return types
 })
 
-// Lookups returns each look-up of the catalogue once.
-func Lookups() []*Lookup {
-	var all []*Lookup
-	for _, k := range Catalogue {
-		if k.Lookup != nil && !slices.Contains(all, k.Lookup) {
-			all = append(all, k.Lookup)
-		}
-	}
-	return all
-}
-
-func asks(name string, actions ...string) *Lookup { return &Lookup{Name: name, Actions: actions} }
-
-func (l *Lookup) withoutID() *Lookup {
-	l.WithoutID = true
-	return l
-}
-
-func (l *Lookup) only(resource string) *Lookup {
-	l.Resource = resource
-	return l
-}
-
 func list(items ...string) []string { return items }

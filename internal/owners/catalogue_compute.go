@@ -2,13 +2,11 @@ package owners
 
 import "time"
 
-var instanceLookup = asks("instance", "ec2:DescribeInstances")
-
 var instanceTypes = list("AWS::EC2::Instance", "AWS::EC2::EC2Fleet", "AWS::EC2::SpotFleet", "AWS::AutoScaling::AutoScalingGroup", "AWS::EKS::Nodegroup", "AWS::EMR::Cluster")
 
 // instance describes an owner that is an EC2 instance.
 func instance(k Kind) *Kind {
-	k.Lookup, k.Resources = instanceLookup, instanceTypes
+	k.Lookup, k.Resources = AskInstance, instanceTypes
 	k.Details = list(`named "{name-tag}"`, "a node of cluster {cluster}", "managed by {operator}")
 	k.Fixes = fixes(
 		ifUnneeded("remove the node pool or capacity provider for which {operator} runs it; EC2 lets nobody else terminate it", ""),
@@ -27,7 +25,7 @@ var (
 
 	Function = &Kind{
 		Service: "lambda", Name: "Lambda function", Types: list("lambda"), Description: `^AWS Lambda VPC ENI[-:]`,
-		Lookup: asks("function", "lambda:ListFunctions", "lambda:GetFunctionConfiguration", "lambda:ListEventSourceMappings").withoutID(),
+		Lookup: AskFunction,
 		Leaks:  true, Resources: list("AWS::Lambda::Function"), Details: list("version {version}", "versions {versions}"),
 		// A published version keeps the VPC configuration that it was published with. Lambda refuses to delete one that an alias references.
 		Fixes: fixes(
@@ -44,13 +42,13 @@ var (
 
 	EventSourceMapping = &Kind{
 		Service: "lambda", Name: "Lambda event source mapping", Description: `^AWS Lambda VPC ENI-SMK-\d{12}-(?P<uuid>[-0-9a-f]{36})$`,
-		Lookup: asks("event-source-mapping", "lambda:ListEventSourceMappings", "kafka:DescribeClusterV2", "mq:DescribeBroker").withoutID(),
+		Lookup: AskEventSourceMapping,
 		Leaks:  true, Resources: list("AWS::Lambda::EventSourceMapping"), Details: list("of function {function}"), Find: "lambda list-event-source-mappings",
 		Fixes: fixes(ifUnneeded("delete it", "lambda delete-event-source-mapping --uuid {id}")),
 	}
 	StudioDomain = &Kind{
 		Service: "sagemaker", Name: "SageMaker domain", Description: `^\[DO NOT DELETE\] ENI managed by SageMaker for Studio Domain(?:\((d-[a-z0-9]+)\))?`,
-		Lookup: asks("sagemaker-domain", "sagemaker:DescribeDomain"), Resources: list("AWS::SageMaker::Domain"), Find: "sagemaker list-domains",
+		Lookup: AskSageMakerDomain, Resources: list("AWS::SageMaker::Domain"), Find: "sagemaker list-domains",
 		Fixes: fixes(ifDataUnneeded("delete its apps, spaces and user profiles, then the domain", "sagemaker delete-domain --domain-id {id}")),
 	}
 
@@ -73,7 +71,7 @@ var compute = []*Kind{{
 	EventSourceMapping,
 	Function, {
 		Service: "ecs", Name: "ECS task", Description: `^arn:[-a-z]+:ecs:[-a-z0-9]+:\d+:attachment/(?P<task_attachment>[-0-9a-f]+)`,
-		Lookup:  asks("ecs-task", "ecs:ListClusters", "ecs:ListTasks", "ecs:DescribeTasks").withoutID(),
+		Lookup:  AskECSTask,
 		Managed: true, Resources: list("AWS::ECS::Service", "AWS::ECS::TaskSet"), Details: list("of service {service}", "in cluster {cluster}"), Find: "ecs list-clusters",
 		Fixes: fixes(
 			ifUnneeded("stop the service's tasks", "ecs update-service --cluster {cluster} --service {service} --desired-count 0"),
@@ -98,7 +96,7 @@ var compute = []*Kind{{
 	StudioDomain, {
 		Service: "sagemaker", Name: "SageMaker notebook instance",
 		Description: `^\[Do not delete\] Network Interface created to access resources in your VPC for SageMaker Notebook Instance (?:.*notebook-instance/([-A-Za-z0-9]+))?`,
-		Lookup:      asks("sagemaker-notebook", "sagemaker:ListNotebookInstances", "sagemaker:DescribeNotebookInstance"),
+		Lookup:      AskNotebook,
 		Managed:     true, Resources: list("AWS::SageMaker::NotebookInstance"), Find: "sagemaker list-notebook-instances",
 		Prerequisites: fixes(do("stop it", "sagemaker stop-notebook-instance --notebook-instance-name {id}").when("running")),
 		Fixes:         fixes(ifDataUnneeded("delete it", "sagemaker delete-notebook-instance --notebook-instance-name {id}")),

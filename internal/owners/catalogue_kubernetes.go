@@ -2,8 +2,6 @@ package owners
 
 const instanceID = `(i-[0-9a-f]{8,17})`
 
-var clusterLookup = asks("kubernetes-cluster", "eks:DescribeCluster", "ec2:DescribeInstances")
-
 // cluster describes an owner that is a Kubernetes cluster.
 func cluster(k Kind) *Kind {
 	k.Service, k.Resources, k.Details, k.Find = "eks", list("AWS::EKS::Cluster"), list("still has node {node}"), "eks list-clusters"
@@ -16,15 +14,15 @@ func cluster(k Kind) *Kind {
 }
 
 // Cluster is the kind of a Kubernetes cluster that is known only by its name, in EKS or not.
-var Cluster = cluster(Kind{Name: "Kubernetes cluster", Tags: list("cluster.k8s.amazonaws.com/name", "io.cilium/cluster-name"), Lookup: clusterLookup, Leaks: true})
+var Cluster = cluster(Kind{Name: "Kubernetes cluster", Tags: list("cluster.k8s.amazonaws.com/name", "io.cilium/cluster-name"), Lookup: AskKubernetesCluster, Leaks: true})
 
 var kubernetes = []*Kind{
-	cluster(Kind{Name: "EKS Auto Mode cluster", Tags: list("eks:eks-cluster-name", "eks:kubernetes-cni-node-name"), Operator: `^eks\.`, Lookup: clusterLookup}),
-	cluster(Kind{Name: "EKS cluster", Description: `^Amazon EKS ([-\w]+)$`, Requester: `:AmazonEKS$`, Lookup: asks("eks-cluster", "eks:DescribeCluster")}),
+	cluster(Kind{Name: "EKS Auto Mode cluster", Tags: list("eks:eks-cluster-name", "eks:kubernetes-cni-node-name"), Operator: `^eks\.`, Lookup: AskKubernetesCluster}),
+	cluster(Kind{Name: "EKS cluster", Description: `^Amazon EKS ([-\w]+)$`, Requester: `:AmazonEKS$`, Lookup: AskEKSCluster}),
 	// A pod's ENI may have its node's tag too. Its id is of the trunk ENI, and its user is the node that has the trunk.
 	{
 		Service: "eks", Name: "Kubernetes pod", Link: "on", Types: list("branch"), Description: `^aws-k8s-branch-eni$`, IDTag: "vpcresources.k8s.aws/trunk-eni-id",
-		Lookup: asks("pod", "ec2:DescribeNetworkInterfaces", "ec2:DescribeInstances"), Leaks: true, Resources: instanceTypes,
+		Lookup: AskPod, Leaks: true, Resources: instanceTypes,
 		Details: list("a node of cluster {cluster}"),
 		Fixes:   fixes(ifUnneeded("delete the pod whose annotation vpc.amazonaws.com/pod-eni names {eni}, and whatever would start it again", "")),
 	},
@@ -35,7 +33,7 @@ var kubernetes = []*Kind{
 	instance(Kind{Service: "cilium", Name: "Cilium node", Description: `^Cilium-CNI \(` + instanceID + `\)$`, Leaks: true}),
 	cluster(Kind{
 		Name: "Kubernetes trunk", Link: "of cluster", Description: `^aws-k8s-trunk-eni$`, Tags: list("eks:eni:owner=eks-vpc-resource-controller"),
-		Lookup: clusterLookup, Leaks: true,
+		Lookup: AskKubernetesCluster, Leaks: true,
 	}),
 	Cluster,
 	{

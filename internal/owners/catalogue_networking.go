@@ -2,18 +2,13 @@ package owners
 
 import "slices"
 
-const elb = "elasticloadbalancing"
-
-var loadBalancerLookup = asks("load-balancer",
-	elb+":DescribeLoadBalancers", elb+":DescribeTags", elb+":DescribeLoadBalancerAttributes", "ec2:DescribeVpcEndpointServiceConfigurations")
-
 const setSubnets = "elbv2 set-subnets --load-balancer-arn {arn} --subnets {subnets}"
 
 // loadBalancer describes a load balancer of the newer types, whose id is type/name/suffix until it is looked up.
 func loadBalancer(name, short string, types []string, moves ...Fix) *Kind {
 	return &Kind{
 		Service: elb, Name: name, Types: types, Description: `^ELB (` + short + `/[-A-Za-z0-9]+/[0-9a-f]+)$`,
-		Lookup: loadBalancerLookup, Managed: true, Resources: list("AWS::ElasticLoadBalancingV2::LoadBalancer"), Find: "elbv2 describe-load-balancers",
+		Lookup: AskLoadBalancer, Managed: true, Resources: list("AWS::ElasticLoadBalancingV2::LoadBalancer"), Find: "elbv2 describe-load-balancers",
 		Prerequisites: fixes(
 			unprotect("elbv2 modify-load-balancer-attributes --load-balancer-arn {arn} --attributes Key=deletion_protection.enabled,Value=false"),
 			do("reject the connections to its endpoint service and delete that", "ec2 delete-vpc-endpoint-service-configurations --service-ids {endpoint-service}"),
@@ -28,7 +23,7 @@ var setGroups = otherGroups("elbv2 set-security-groups --load-balancer-arn {arn}
 var (
 	Endpoint = &Kind{
 		Service: "ec2", Name: "VPC endpoint", Types: list("vpc_endpoint", "gateway_load_balancer_endpoint"), Description: `^VPC Endpoint Interface:? (vpce-[0-9a-f]+)`,
-		Lookup: asks("vpc-endpoint", "ec2:DescribeVpcEndpoints"), Managed: true, Resources: list("AWS::EC2::VPCEndpoint"), Find: "ec2 describe-vpc-endpoints",
+		Lookup: AskVPCEndpoint, Managed: true, Resources: list("AWS::EC2::VPCEndpoint"), Find: "ec2 describe-vpc-endpoints",
 		Fixes: fixes(
 			otherGroups(modifyEndpoint+"--remove-security-group-ids {deleted-groups}").when("other-groups"),
 			otherGroups(modifyEndpoint+"--add-security-group-ids {groups} --remove-security-group-ids {deleted-groups}"),
@@ -55,7 +50,7 @@ var networking = []*Kind{
 		Fixes: fixes(do("take the load balancers out of the subnet, or delete those that are no longer needed", "")),
 	}, {
 		Service: elb, Name: "Classic Load Balancer", Description: `^ELB ([-A-Za-z0-9]{1,32})$`, Requester: `^amazon-elb$`,
-		Lookup: asks("classic-load-balancer", elb+":DescribeLoadBalancers", elb+":DescribeTags"), Managed: true,
+		Lookup: AskClassicLoadBalancer, Managed: true,
 		Resources: list("AWS::ElasticLoadBalancing::LoadBalancer"), Find: "elb describe-load-balancers",
 		Fixes: fixes(
 			otherGroups("elb apply-security-groups-to-load-balancer --load-balancer-name {id} --security-groups {groups}"),
@@ -66,7 +61,7 @@ var networking = []*Kind{
 		Service: elb, Name: "load balancer", Types: list("load_balancer"), Resources: list("AWS::ElasticLoadBalancingV2::LoadBalancer"), Find: "elbv2 describe-load-balancers",
 	}, {
 		Service: "ec2", Name: "NAT gateway", Types: list("nat_gateway", "natGateway"), Description: `^Interface for NAT Gateway (nat-[0-9a-f]+)`,
-		Lookup: asks("nat-gateway", "ec2:DescribeNatGateways"), Managed: true, Resources: list("AWS::EC2::NatGateway"), Find: "ec2 describe-nat-gateways",
+		Lookup: AskNATGateway, Managed: true, Resources: list("AWS::EC2::NatGateway"), Find: "ec2 describe-nat-gateways",
 		Fixes: fixes(ifUnneeded("delete it", "ec2 delete-nat-gateway --nat-gateway-id {id}")),
 	},
 	Endpoint, {
@@ -75,7 +70,7 @@ var networking = []*Kind{
 		Fixes: fixes(ifUnneeded("remove the routes to its endpoint, then take the firewall out of the subnet or delete it", "")),
 	}, {
 		Service: "ec2", Name: "transit gateway attachment", Types: list("transit_gateway"), Description: `^Network Interface for Transit Gateway Attachment (tgw-attach-[0-9a-f]+)`,
-		Lookup: asks("transit-gateway-attachment", "ec2:DescribeTransitGatewayVpcAttachments"), Managed: true,
+		Lookup: AskTransitGatewayAttachment, Managed: true,
 		Resources: list("AWS::EC2::TransitGatewayAttachment", "AWS::EC2::TransitGatewayVpcAttachment"), Find: "ec2 describe-transit-gateway-vpc-attachments",
 		Fixes: fixes(
 			otherSubnets("ec2 modify-transit-gateway-vpc-attachment --transit-gateway-attachment-id {id} --remove-subnet-ids {deleted-subnets}").when("subnets"),
@@ -83,7 +78,7 @@ var networking = []*Kind{
 		),
 	}, {
 		Service: "ec2", Name: "EC2 Instance Connect Endpoint", Types: list("ec2_instance_connect_endpoint"), Tags: list("InstanceConnectEndpointId"), IDTag: "InstanceConnectEndpointId",
-		Lookup: asks("instance-connect-endpoint", "ec2:DescribeInstanceConnectEndpoints"), Managed: true,
+		Lookup: AskInstanceConnectEndpoint, Managed: true,
 		Resources: list("AWS::EC2::InstanceConnectEndpoint"), Find: "ec2 describe-instance-connect-endpoints",
 		Fixes: fixes(
 			otherGroups("ec2 modify-instance-connect-endpoint --instance-connect-endpoint-id {id} --security-group-ids {groups}"),
@@ -91,7 +86,7 @@ var networking = []*Kind{
 		),
 	}, {
 		Service: "ec2", Name: "Client VPN target network", Link: "of", Description: `^(?:.*?(cvpn-endpoint-[0-9a-f]+))?.*ClientVPN Endpoint resource(?:.*?(cvpn-endpoint-[0-9a-f]+))?`,
-		Lookup: asks("client-vpn", "ec2:DescribeClientVpnTargetNetworks"), Managed: true,
+		Lookup: AskClientVPN, Managed: true,
 		Resources: list("AWS::EC2::ClientVpnEndpoint", "AWS::EC2::ClientVpnTargetNetworkAssociation"), Find: "ec2 describe-client-vpn-endpoints",
 		Fixes: fixes(
 			otherGroups("ec2 apply-security-groups-to-client-vpn-target-network --client-vpn-endpoint-id {id} --vpc-id {vpc} --security-group-ids {groups}"),
@@ -100,7 +95,7 @@ var networking = []*Kind{
 		),
 	}, {
 		Service: "route53resolver", Name: "Route 53 Resolver endpoint", Description: `^Route 53 Resolver: (rslvr-(?:in|out)-[0-9a-z]+)(?::(?P<address>rni-[0-9a-z]+))?`,
-		Lookup: asks("resolver-endpoint", "route53resolver:GetResolverEndpoint"), Managed: true,
+		Lookup: AskResolverEndpoint, Managed: true,
 		Resources: list("AWS::Route53Resolver::ResolverEndpoint"), Find: "route53resolver list-resolver-endpoints",
 		Fixes: fixes(
 			otherSubnets("route53resolver disassociate-resolver-endpoint-ip-address --resolver-endpoint-id {id} --ip-address IpId={address}").when("over-two-addresses"),
@@ -108,7 +103,7 @@ var networking = []*Kind{
 		),
 	}, {
 		Service: "apigateway", Name: "API Gateway VPC link", Types: list("api_gateway_managed"), Description: `^ENI managed by APIGateway`, IDTag: "VpcLinkId",
-		Lookup: asks("vpc-link", "apigateway:GET").only("/vpclinks/*"), Managed: true,
+		Lookup: AskVPCLink, Managed: true,
 		Resources: list("AWS::ApiGatewayV2::VpcLink"), Find: "apigatewayv2 get-vpc-links",
 		Fixes: fixes(ifUnneeded("delete the integrations that use it, then delete it", "apigatewayv2 delete-vpc-link --vpc-link-id {id}")),
 	}, {

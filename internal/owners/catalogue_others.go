@@ -2,7 +2,7 @@ package owners
 
 var messaging = []*Kind{{
 	Service: "msk", Name: "MSK cluster", Description: `^DO NOT DELETE - Amazon MSK network interface for cluster (arn:\S*[^.\s])`, Tags: list("AWSMSKManaged"), IDTag: "ClusterArn",
-	Lookup: asks("msk", "kafka:DescribeClusterV2"), Managed: true, CreatesEndpoints: true,
+	Lookup: AskMSK, Managed: true, CreatesEndpoints: true,
 	Resources: list("AWS::MSK::Cluster", "AWS::MSK::ServerlessCluster", "AWS::MSK::VpcConnection"), Find: "kafka list-clusters-v2",
 	Fixes: fixes(
 		ifUnneeded("delete the VPC connection to it; find that", "kafka list-vpc-connections").when("vpc-connection"),
@@ -13,7 +13,7 @@ var messaging = []*Kind{{
 	Resources: list("AWS::KafkaConnect::Connector"), Find: "kafkaconnect list-connectors",
 }, {
 	Service: "mq", Name: "Amazon MQ broker", Description: `^Amazon MQ network interface for broker (b-[-0-9a-f]+)`, Tags: list("AMQManaged"),
-	Lookup: asks("mq", "mq:DescribeBroker"), Managed: true, CreatesEndpoints: true,
+	Lookup: AskMQ, Managed: true, CreatesEndpoints: true,
 	Resources: list("AWS::AmazonMQ::Broker"), Details: list("named {broker-name}"), Find: "mq list-brokers",
 	Fixes: fixes(
 		// The update only records a change, which the next reboot makes.
@@ -22,7 +22,7 @@ var messaging = []*Kind{{
 	),
 }, {
 	Service: "firehose", Name: "Firehose stream", Description: `^Amazon Kinesis Firehose(?: - \d+:([-\w.]+):\d*)?`,
-	Lookup: asks("firehose", "firehose:DescribeDeliveryStream"), Leaks: true,
+	Lookup: AskFirehose, Leaks: true,
 	Resources: list("AWS::KinesisFirehose::DeliveryStream"), Find: "firehose list-delivery-streams",
 	Fixes: fixes(ifDataUnneeded("delete it", "firehose delete-delivery-stream --delivery-stream-name {id}")),
 }, {
@@ -33,7 +33,7 @@ var messaging = []*Kind{{
 
 var others = []*Kind{{
 	Service: "ds", Name: "Directory Service directory", Description: `^AWS created network interface for directory (d-[0-9a-f]+)`,
-	Lookup: asks("directory", "ds:DescribeDirectories"), Managed: true,
+	Lookup: AskDirectory, Managed: true,
 	Resources: list("AWS::DirectoryService::MicrosoftAD", "AWS::DirectoryService::SimpleAD"), Details: list("for {domain}"), Find: "ds describe-directories",
 	// No API lists a directory's applications, and it cannot be deleted while it has any.
 	Fixes: fixes(ifDataUnneeded("remove the applications that use it, such as WorkSpaces, RDS and FSx, then delete it", "ds delete-directory --directory-id {id}")),

@@ -9,7 +9,7 @@ const (
 var storage = []*Kind{{
 	// A file cache has no file system's id, so it is explained and never called gone.
 	Service: "fsx", Name: "FSx file system", Description: `^.*Amazon FSx network interface for (?:(fs-[0-9a-f]+)|(?P<cache>fc-[0-9a-f]+))`, Tags: list("AmazonFSx.FileSystemId"), IDTag: "AmazonFSx.FileSystemId",
-	Lookup: asks("fsx", "fsx:DescribeFileSystems"), Leaks: true, Resources: list("AWS::FSx::FileSystem"), Find: "fsx describe-file-systems",
+	Lookup: AskFSx, Leaks: true, Resources: list("AWS::FSx::FileSystem"), Find: "fsx describe-file-systems",
 	Prerequisites: fixes(do("delete its volumes and storage virtual machines", "").when("ontap")),
 	Fixes: fixes(
 		ifDataUnneeded("delete the cache", "fsx delete-file-cache --file-cache-id {cache}"),
@@ -24,7 +24,7 @@ var storage = []*Kind{{
 	),
 }, {
 	Service: "efs", Name: "EFS mount target", Types: list("efs"), Description: `^(?:EFS mount target for fs-[0-9a-f]+ \(|Mount target )(fsmt-[0-9a-f]+)`,
-	Lookup: asks("efs-mount-target", "elasticfilesystem:DescribeMountTargets", "elasticfilesystem:DescribeFileSystems"), Managed: true,
+	Lookup: AskMountTarget, Managed: true,
 	Resources: list("AWS::EFS::MountTarget"), Details: list("of {file-system}"), Find: "efs describe-file-systems",
 	Fixes: fixes(
 		otherGroups("efs modify-mount-target-security-groups --mount-target-id {id} --security-groups {groups}"),
@@ -32,7 +32,7 @@ var storage = []*Kind{{
 	),
 }, {
 	Service: "rds", Name: "RDS proxy", Description: `^Network interface for DBProxy ([-A-Za-z0-9]+)$`,
-	Lookup: asks("rds-proxy", "rds:DescribeDBProxies", "rds:DescribeDBProxyEndpoints"), Managed: true,
+	Lookup: AskRDSProxy, Managed: true,
 	Resources: list("AWS::RDS::DBProxy", "AWS::RDS::DBProxyEndpoint"), Details: list("through its endpoint {proxy-endpoint}"), Find: "rds describe-db-proxies",
 	Fixes: fixes(
 		otherGroups("rds modify-db-proxy-endpoint --db-proxy-endpoint-name {proxy-endpoint} --vpc-security-group-ids {groups}"),
@@ -42,7 +42,7 @@ var storage = []*Kind{{
 	),
 }, {
 	Service: "rds", Name: "RDS database", Description: `^RDSNetworkInterface$`,
-	Lookup: asks("rds-database", "rds:DescribeDBInstances", "rds:DescribeDBClusters").withoutID(), Managed: true, Leaks: true,
+	Lookup: AskRDSDatabase, Managed: true, Leaks: true,
 	Resources: list("AWS::RDS::DBInstance", "AWS::RDS::DBCluster",
 		"AWS::Neptune::DBInstance", "AWS::Neptune::DBCluster", "AWS::DocDB::DBInstance", "AWS::DocDB::DBCluster"), Find: "rds describe-db-instances",
 	Prerequisites: fixes(unprotect(modifyInstance+"--no-deletion-protection"), unprotect(modifyCluster+"--no-deletion-protection").when("cluster-protected")),
@@ -60,7 +60,7 @@ var storage = []*Kind{{
 	Fixes: fixes(ifDataUnneeded("delete the database", "")),
 }, {
 	Service: "elasticache", Name: "ElastiCache cluster", Description: `^ElastiCache[ +]([-A-Za-z0-9]+)$`, Requester: `^amazon-elasticache$`,
-	Lookup: asks("elasticache", "elasticache:DescribeCacheClusters"), Managed: true,
+	Lookup: AskElastiCache, Managed: true,
 	Resources: list("AWS::ElastiCache::CacheCluster", "AWS::ElastiCache::ReplicationGroup"), Find: "elasticache describe-cache-clusters",
 	Fixes: fixes(
 		otherGroups("elasticache modify-replication-group --replication-group-id {replication-group} --security-group-ids {groups} --apply-immediately"),
@@ -79,7 +79,7 @@ var storage = []*Kind{{
 	Resources: list("AWS::Redshift::Cluster", "AWS::RedshiftServerless::Workgroup"), Fixes: fixes(ifDataUnneeded("delete the cluster", "")), Find: "redshift describe-clusters",
 }, {
 	Service: "opensearch", Name: "OpenSearch domain", Description: `^ES ([a-z][-a-z0-9]{2,27})$`, Requester: `^amazon-elasticsearch$`, Tags: list("OpenSearchManaged"),
-	Lookup: asks("opensearch", "es:DescribeDomain"), Managed: true, Spares: true, CreatesEndpoints: true,
+	Lookup: AskOpenSearch, Managed: true, Spares: true, CreatesEndpoints: true,
 	Resources: list("AWS::OpenSearchService::Domain", "AWS::Elasticsearch::Domain", "AWS::OpenSearchServerless::VpcEndpoint"), Find: "opensearch list-domain-names",
 	Fixes: fixes(
 		otherGroups("opensearch update-domain-config --domain-name {id} --vpc-options SubnetIds={subnets,},SecurityGroupIds={groups,}"),
@@ -90,7 +90,7 @@ var storage = []*Kind{{
 	Service: "dax", Name: "DAX cluster", Description: `^DAX\b`, Resources: list("AWS::DAX::Cluster"), Find: "dax describe-clusters",
 }, {
 	Service: "dms", Name: "DMS replication instance", Description: `^DMSNetworkInterface$`,
-	Lookup:  asks("dms", "dms:DescribeReplicationInstances", "dms:DescribeReplicationConfigs", "dms:ListInstanceProfiles").withoutID(),
+	Lookup:  AskDMS,
 	Managed: true, Leaks: true, Resources: list("AWS::DMS::ReplicationInstance", "AWS::DMS::ReplicationConfig"), Find: "dms describe-replication-instances",
 	Fixes: fixes(
 		otherGroups("dms modify-replication-instance --replication-instance-arn {id} --vpc-security-group-ids {groups} --apply-immediately"),

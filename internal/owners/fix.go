@@ -4,9 +4,8 @@ import "github.com/enisweep/enisweep/internal/network"
 
 // Fix is one way for a person to take a blocker out of the way.
 //
-// Text is prose, with each AWS CLI command between backticks and without "aws". A fact's name in
-// braces stands for its value, and with a comma after it for a list joined by commas. A fix
-// applies only if all its facts are known. Apart from the look-up's own, there are these:
+// In its steps, a fact's name in braces stands for its value, and with a comma after it for a list joined
+// by commas. A fix applies only if all its facts are known. Apart from the look-up's own, there are these:
 //
 //	id                                the owner's
 //	eni, attachment, vpc              the ENI's
@@ -21,8 +20,11 @@ type Fix struct {
 	If string
 	// Proviso comes first in a fix that deletes or stops something.
 	Proviso string
-	Text    string
+	Steps   []Step
 }
+
+// Step is something for a person to do, and the AWS CLI command that does it, if one does, without "aws".
+type Step struct{ Do, Command string }
 
 // OtherGroup stands in a command for a security group that the person must choose.
 const OtherGroup = "OTHER_GROUP_ID"
@@ -44,33 +46,26 @@ func (f Fix) when(fact string) Fix {
 
 // then adds a further step.
 func (f Fix) then(step, command string) Fix {
-	f.Text += ", then " + with(step, command)
+	f.Steps = append(f.Steps, Step{step, command})
 	return f
 }
 
-func with(step, command string) string {
-	if command == "" {
-		return step
-	}
-	return step + " with `" + command + "`"
-}
-
-func do(step, command string) Fix { return Fix{Text: with(step, command)} }
+func do(step, command string) Fix { return Fix{Steps: []Step{{step, command}}} }
 
 func ifUnneeded(step, command string) Fix {
-	return Fix{Proviso: "if it is no longer needed", Text: with(step, command)}
+	return Fix{Proviso: "if it is no longer needed", Steps: []Step{{step, command}}}
 }
 
 func ifDataUnneeded(step, command string) Fix {
-	return Fix{Proviso: "if its data is no longer needed", Text: with(step, command)}
+	return Fix{Proviso: "if its data is no longer needed", Steps: []Step{{step, command}}}
 }
 
 func otherGroups(command string) Fix {
-	return Fix{For: network.KindSecurityGroup, Text: with("change its security groups", command)}
+	return Fix{For: network.KindSecurityGroup, Steps: []Step{{"change its security groups", command}}}
 }
 
 func otherSubnets(command string) Fix {
-	return Fix{For: network.KindSubnet, Text: with("take it out of the subnet", command)}
+	return Fix{For: network.KindSubnet, Steps: []Step{{"take it out of the subnet", command}}}
 }
 
 func unprotect(command string) Fix {

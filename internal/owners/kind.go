@@ -47,16 +47,6 @@ type Kind struct {
 	Find string
 }
 
-// Lookup is a way to ask a service about an owner. Package lookup has a file for each, which registers it by its name.
-type Lookup struct {
-	Name    string
-	Actions []string // of IAM, for every call that it makes
-	// Resource limits the actions to this part of the service, where they would allow much more. It has no account.
-	Resource string
-	// WithoutID says that the ENI names no owner, which is found by the ENI's subnet, security groups or attachment.
-	WithoutID bool
-}
-
 // IDIsOwners reports whether the id that an ENI gives is the owner's own, and so the one that a stack knows.
 func (k *Kind) IDIsOwners() bool { return k.Link == "" }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/reread"
 	"github.com/enisweep/enisweep/internal/stack"
 )
 
@@ -157,7 +158,7 @@ func (s *scopeReader) readExisting(ctx context.Context, ids []string) (map[strin
 	if err != nil || len(existing) == len(ids) {
 		return existing, err
 	}
-	sleep(ctx, network.ConfirmAfter)
+	sleep(ctx, reread.ConfirmAfter)
 	again, err := observe.Existing(ctx, s.aws.EC2(), ids)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -62,7 +63,7 @@ func factSets(k *owners.Kind) []owners.Facts {
 	needs := func(fix owners.Fix) owners.Facts {
 		facts := owners.Facts{}
 		facts.Set(fix.If, fix.If != "" && !slices.Contains([]string{"subnets", "two-subnets", "other-groups"}, fix.If))
-		for _, match := range placeholder.FindAllStringSubmatch(fix.Text, -1) {
+		for _, match := range placeholder.FindAllStringSubmatch(fmt.Sprint(fix.Steps), -1) {
 			facts[match[1]] = values[match[1]]
 		}
 		return facts
@@ -113,9 +114,13 @@ func commands(t *testing.T) []string {
 			}
 		}
 		for _, fix := range slices.Concat(k.Fixes, k.Prerequisites) {
-			pattern := placeholder.ReplaceAllLiteralString(strings.NewReplacer(`\{`, "{", `\}`, "}").Replace(regexp.QuoteMeta(fix.Text)), ".+")
-			if !regexp.MustCompile(strings.ReplaceAll(pattern, "`", ".*")).MatchString(said.String()) {
-				t.Errorf("%s: nothing gives the fix %q", k.Name, fix.Text)
+			var parts []string
+			for _, step := range fix.Steps {
+				parts = append(parts, regexp.QuoteMeta(step.Do), regexp.QuoteMeta(step.Command))
+			}
+			pattern := placeholder.ReplaceAllLiteralString(strings.NewReplacer(`\{`, "{", `\}`, "}").Replace(strings.Join(parts, ".*")), ".+")
+			if !regexp.MustCompile(pattern).MatchString(said.String()) {
+				t.Errorf("%s: nothing gives the fix %q", k.Name, fix.Steps)
 			}
 		}
 		if k.Find != "" {
@@ -128,7 +133,7 @@ func commands(t *testing.T) []string {
 		network.KindPeeringRequest: "pcx",
 	}
 	for _, d := range owners.Dependencies {
-		all = append(all, "aws "+strings.NewReplacer("{id}", prefixes[d.Kind]+"-0123456789abcdef0", "{vpc}", vpc).Replace(strings.Split(d.Fix.Text, "`")[1]))
+		all = append(all, "aws "+strings.NewReplacer("{id}", prefixes[d.Kind]+"-0123456789abcdef0", "{vpc}", vpc).Replace(d.Fix.Steps[0].Command))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(all)))
 }

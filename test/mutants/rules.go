@@ -22,7 +22,7 @@ var ofRules = []mutant{
 	{name: "rules: a resource type matches by its beginning", file: "internal/stack/stack.go", notInWorlds: "no world has a type that begins like another",
 		at: "return «slices.Contains(types, r.Type)»", with: "slices.ContainsFunc(types, func(t string) bool { return len(r.Type) >= len(t) && r.Type[:len(t)] == t })"},
 	{name: "rules: no second reading before a write", file: "internal/decide/decide.go",
-		at: "d.confirmed = d.Fresh.Everything && «d.age(unchangedTimer(d.fingerprint)) >= network.ConfirmAfter»", with: always},
+		at: "d.confirmed = d.Fresh.Everything && «d.age(unchangedTimer(d.fingerprint)) >= reread.ConfirmAfter»", with: always},
 
 	// "Not found" is not "gone".
 	{name: "rules: an ENI that was there at the start needs no 15 s", file: "internal/decide/not_found.go",
@@ -80,7 +80,7 @@ var ofRules = []mutant{
 
 	// Failed reads, and fixes.
 	{name: "rules: a denied listing is empty", file: "internal/observe/inventory.go",
-		at: `owners.DependencyOf(wanted[i].kind).SomeRegions && «cloud.Is(errs[i], "UnsupportedOperation", "InvalidAction")»`, with: "(%s || cloud.Denied(errs[i]))"},
+		at: `owners.DependencyOf(p.kind).SomeRegions && «cloud.Is(errs[i], "UnsupportedOperation", "InvalidAction")»`, with: "(%s || cloud.Denied(errs[i]))"},
 	{name: "rules: a denial is reported only for what is in the way", file: "internal/sweep/problems.go",
 		at: "(«isDenied» || matters)", with: never, scenario: "TestADeniedLookUpIsReportedAlthoughNothingIsInTheWay"},
 	{name: "rules: a namesake is the stack's own", file: "internal/decide/ownership.go", notInWorlds: onlyWording,

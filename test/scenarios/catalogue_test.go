@@ -23,14 +23,17 @@ type example struct {
 }
 
 // simulated gives the simulator's own kind for each look-up. A look-up with no entry fails the test.
-var simulated = map[string]awssim.Kind{
-	"function": awssim.Lambda, "instance": awssim.Instance, "pod": awssim.Instance, "kubernetes-cluster": awssim.EKS, "eks-cluster": awssim.EKS,
-	"fsx": awssim.FSx, "nat-gateway": awssim.NAT, "classic-load-balancer": awssim.ClassicLB, "load-balancer": awssim.ALB, "vpc-endpoint": awssim.Endpoint,
-	"rds-database": awssim.RDS, "efs-mount-target": awssim.MountTarget, "sagemaker-domain": awssim.SageMakerDomain, "elasticache": awssim.ElastiCache,
-	"opensearch": awssim.OpenSearch, "transit-gateway-attachment": awssim.TransitGateway, "ecs-task": awssim.ECSTask, "dms": awssim.DMS,
-	"event-source-mapping": awssim.EventSourceMapping, "msk": awssim.MSK, "mq": awssim.MQ, "firehose": awssim.Firehose, "resolver-endpoint": awssim.Resolver,
-	"vpc-link": awssim.VPCLink, "directory": awssim.Directory, "rds-proxy": awssim.RDSProxy, "sagemaker-notebook": awssim.Notebook,
-	"client-vpn": awssim.ClientVPN, "instance-connect-endpoint": awssim.InstanceConnect,
+var simulated = map[*owners.Lookup]awssim.Kind{
+	owners.AskFunction: awssim.Lambda, owners.AskInstance: awssim.Instance, owners.AskPod: awssim.Instance,
+	owners.AskKubernetesCluster: awssim.EKS, owners.AskEKSCluster: awssim.EKS, owners.AskFSx: awssim.FSx,
+	owners.AskNATGateway: awssim.NAT, owners.AskClassicLoadBalancer: awssim.ClassicLB, owners.AskLoadBalancer: awssim.ALB,
+	owners.AskVPCEndpoint: awssim.Endpoint, owners.AskRDSDatabase: awssim.RDS, owners.AskMountTarget: awssim.MountTarget,
+	owners.AskSageMakerDomain: awssim.SageMakerDomain, owners.AskElastiCache: awssim.ElastiCache, owners.AskOpenSearch: awssim.OpenSearch,
+	owners.AskTransitGatewayAttachment: awssim.TransitGateway, owners.AskECSTask: awssim.ECSTask, owners.AskDMS: awssim.DMS,
+	owners.AskEventSourceMapping: awssim.EventSourceMapping, owners.AskMSK: awssim.MSK, owners.AskMQ: awssim.MQ,
+	owners.AskFirehose: awssim.Firehose, owners.AskResolverEndpoint: awssim.Resolver, owners.AskVPCLink: awssim.VPCLink,
+	owners.AskDirectory: awssim.Directory, owners.AskRDSProxy: awssim.RDSProxy, owners.AskNotebook: awssim.Notebook,
+	owners.AskClientVPN: awssim.ClientVPN, owners.AskInstanceConnectEndpoint: awssim.InstanceConnect,
 }
 
 // examples returns the first fixture of each row. The row for a service's endpoint has no ENI of its own, and is the case "service-endpoint".
@@ -62,7 +65,7 @@ func (x example) owner(s *scene) spec {
 		}
 		return owner
 	}
-	owner := spec{Kind: simulated[x.kind.Lookup.Name]}
+	owner := spec{Kind: simulated[x.kind.Lookup]}
 	switch x.kind.Name {
 	case "Network Load Balancer":
 		owner.Kind = awssim.NLB
