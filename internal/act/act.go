@@ -1,4 +1,4 @@
-// Package act makes the writes that package decide permits. It is the only code that changes anything in an account.
+// Package act makes the writes that package permit allows. It is the only code that changes anything in an account.
 package act
 
 import (
@@ -20,10 +20,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/parallel"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/write"
 )
 
 const (
@@ -37,23 +38,23 @@ const (
 // Actor makes writes at the pace that AWS allows.
 type Actor struct {
 	aws    *cloud.Clients
-	limits map[decide.Op]*rate.Limiter
+	limits map[write.Op]*rate.Limiter
 }
 
 // New returns an Actor.
 func New(aws *cloud.Clients) *Actor {
-	return &Actor{aws: aws, limits: map[decide.Op]*rate.Limiter{}}
+	return &Actor{aws: aws, limits: map[write.Op]*rate.Limiter{}}
 }
 
 // limit mirrors AWS's token bucket for the action, so that calls are not spent on being throttled.
-func (a *Actor) limit(op decide.Op) *rate.Limiter {
+func (a *Actor) limit(op write.Op) *rate.Limiter {
 	if a.limits[op] == nil {
 		switch op {
-		case decide.DeleteENI, decide.SetSecurityGroups:
+		case write.DeleteENI, write.SetSecurityGroups:
 			a.limits[op] = rate.NewLimiter(5, 100)
-		case decide.DeleteEndpoint:
+		case write.DeleteEndpoint:
 			a.limits[op] = rate.NewLimiter(0.3, 4)
-		case decide.DeleteLoadBalancer, decide.DeleteTargetGroup:
+		case write.DeleteLoadBalancer, write.DeleteTargetGroup:
 			a.limits[op] = rate.NewLimiter(3, 20)
 		default:
 			a.limits[op] = rate.NewLimiter(5, 50)
@@ -64,7 +65,7 @@ func (a *Actor) limit(op decide.Op) *rate.Limiter {
 
 // Do makes the writes and returns the results of those that AWS answered. It
 // stops early on a passing fault, which it returns; the next pass finds what is left.
-func (a *Actor) Do(ctx context.Context, permits []decide.Permit) ([]report.Action, error) {
+func (a *Actor) Do(ctx context.Context, permits []permit.Permit) ([]report.Action, error) {
 	calls, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(finishWithin, abort) })()
@@ -73,21 +74,21 @@ func (a *Actor) Do(ctx context.Context, permits []decide.Permit) ([]report.Actio
 
 	results := make([]report.Action, len(permits))
 	group, ctx := parallel.New(ctx, writesAtOnce)
-	for i, permit := range permits {
-		write := permit.Write()
-		limit := a.limit(write.Op)
+	for i, p := range permits {
+		w := p.Write()
+		limit := a.limit(w.Op)
 		if limit.Wait(ctx) != nil {
 			break
 		}
-		group.Go(func() error {
+		group.Go(string(w.Op), func() error {
 			if ctx.Err() != nil {
 				return nil
 			}
-			err := a.call(calls, write)
+			err := a.call(calls, w)
 			if cloud.Throttled(err) {
 				limit.AllowN(time.Now(), int(limit.Tokens())) // somebody else has emptied the bucket
 			}
-			result, answered := classify(write, err)
+			result, answered := resultOf(w, err)
 			if !answered {
 				return err
 			}
@@ -104,55 +105,55 @@ func (a *Actor) Do(ctx context.Context, permits []decide.Permit) ([]report.Actio
 
 // DoOne makes one write, and returns AWS's error as well as the result, which is empty if AWS gave no answer.
 // The call is let finish when ctx ends, so that the caller can say whether it was made.
-func (a *Actor) DoOne(ctx context.Context, permit decide.Permit) (report.Action, error) {
-	err := a.call(context.WithoutCancel(ctx), permit.Write())
-	if result, answered := classify(permit.Write(), err); answered {
+func (a *Actor) DoOne(ctx context.Context, p permit.Permit) (report.Action, error) {
+	err := a.call(context.WithoutCancel(ctx), p.Write())
+	if result, answered := resultOf(p.Write(), err); answered {
 		return result, err
 	}
 	return report.Action{}, err
 }
 
-func (a *Actor) call(ctx context.Context, write decide.Write) (err error) {
-	id := &write.ID
-	switch write.Op {
-	case decide.DeleteENI:
+func (a *Actor) call(ctx context.Context, w write.Write) (err error) {
+	id := &w.ID
+	switch w.Op {
+	case write.DeleteENI:
 		_, err = a.aws.EC2().DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: id})
-	case decide.DetachENI:
+	case write.DetachENI:
 		// Never with Force. A new attachment has a new id, so this cannot undo one.
-		_, err = a.aws.EC2().DetachNetworkInterface(ctx, &ec2.DetachNetworkInterfaceInput{AttachmentId: &write.ENI.Attachment.ID})
-	case decide.SetSecurityGroups:
-		err = a.setGroups(ctx, write)
-	case decide.RevokeIngress:
-		_, err = a.aws.EC2().RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &write.Groups[0], SecurityGroupRuleIds: []string{*id}})
-	case decide.RevokeEgress:
-		_, err = a.aws.EC2().RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &write.Groups[0], SecurityGroupRuleIds: []string{*id}})
-	case decide.DeleteSecurityGroup:
+		_, err = a.aws.EC2().DetachNetworkInterface(ctx, &ec2.DetachNetworkInterfaceInput{AttachmentId: &w.ENI.Attachment.ID})
+	case write.SetSecurityGroups:
+		err = a.setGroups(ctx, w)
+	case write.RevokeIngress:
+		_, err = a.aws.EC2().RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &w.Groups[0], SecurityGroupRuleIds: []string{*id}})
+	case write.RevokeEgress:
+		_, err = a.aws.EC2().RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &w.Groups[0], SecurityGroupRuleIds: []string{*id}})
+	case write.DeleteSecurityGroup:
 		_, err = a.aws.EC2().DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: id})
-	case decide.DeleteEndpoint:
+	case write.DeleteEndpoint:
 		err = a.deleteEndpoint(ctx, *id)
-	case decide.DeleteLoadBalancer:
+	case write.DeleteLoadBalancer:
 		if strings.HasPrefix(*id, "arn:") {
 			_, err = a.aws.ELBv2().DeleteLoadBalancer(ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: id})
 		} else {
 			_, err = a.aws.ELB().DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerName: id})
 		}
-	case decide.DeleteTargetGroup:
+	case write.DeleteTargetGroup:
 		_, err = a.aws.ELBv2().DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: id})
-	case decide.DeleteMountTarget:
+	case write.DeleteMountTarget:
 		_, err = a.aws.EFS().DeleteMountTarget(ctx, &efs.DeleteMountTargetInput{MountTargetId: id})
-	case decide.DeleteStack:
-		err = a.deleteStack(ctx, write)
+	case write.DeleteStack:
+		err = a.deleteStack(ctx, w)
 	default:
-		err = fmt.Errorf("unknown write %q", write.Op)
+		err = fmt.Errorf("unknown write %q", w.Op)
 	}
 	return err
 }
 
 // deleteStack retains nothing, and says so in its token.
-func (a *Actor) deleteStack(ctx context.Context, write decide.Write) error {
-	in := &cloudformation.DeleteStackInput{StackName: &write.ID, ClientRequestToken: aws.String(stack.RetryToken(rand.Text()))}
-	if write.Role != "" {
-		in.RoleARN = &write.Role
+func (a *Actor) deleteStack(ctx context.Context, w write.Write) error {
+	in := &cloudformation.DeleteStackInput{StackName: &w.ID, ClientRequestToken: aws.String(stack.RetryToken(rand.Text()))}
+	if w.Role != "" {
+		in.RoleARN = &w.Role
 	}
 	_, err := a.aws.CloudFormation().DeleteStack(ctx, in)
 	if cloud.Is(err, "TokenAlreadyExistsException") {

@@ -12,9 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/reread"
+	"github.com/enisweep/enisweep/internal/write"
 )
 
 // EC2 refuses to delete an ENI that was attached since it was read, but would change its
@@ -30,45 +31,42 @@ func (a afterChange) Error() string { return a.detail }
 // A listing can lag behind a write, so the ENI is read up to this often, a second apart.
 const mostReadsAfterChange = 8
 
-func (a *Actor) setGroups(ctx context.Context, write decide.Write) error {
-	before, err := a.readENI(ctx, write.ID)
+func (a *Actor) setGroups(ctx context.Context, w write.Write) error {
+	before, err := a.readENI(ctx, w.ID)
 	if err != nil {
 		return err
 	}
-	if !reflect.DeepEqual(before, write.ENI) {
+	if !reflect.DeepEqual(before, w.ENI) {
 		return errChanged
 	}
-	err = a.modifyGroups(ctx, write.ID, write.Groups)
+	err = a.modifyGroups(ctx, w.ID, w.Groups)
 	if cloud.Refused(err) {
 		return err
 	}
 	// Any other error leaves it open whether the change was made.
-	return a.putBackIfAttached(ctx, write, err)
+	return a.putBackIfAttached(ctx, w, err)
 }
 
 // putBackIfAttached reads the ENI until a listing shows the change, or an attachment. fault is the change's own error.
-func (a *Actor) putBackIfAttached(ctx context.Context, write decide.Write, fault error) error {
+func (a *Actor) putBackIfAttached(ctx context.Context, w write.Write, fault error) error {
 	detail := "it could not be read again, to see whether it was attached meanwhile"
 	for range mostReadsAfterChange {
-		now, err := a.readENI(ctx, write.ID)
+		now, err := a.readENI(ctx, w.ID)
 		switch {
 		case err != nil || now == nil:
 		case !now.Available():
 			// Another sweeper may be putting back other groups.
-			groups := slices.Compact(slices.Sorted(slices.Values(slices.Concat(now.Groups, write.ENI.Groups))))
-			if err = a.modifyGroups(ctx, write.ID, groups); err == nil {
+			groups := slices.Compact(slices.Sorted(slices.Values(slices.Concat(now.Groups, w.ENI.Groups))))
+			if err = a.modifyGroups(ctx, w.ID, groups); err == nil {
 				return afterChange{report.Refused, "it was attached meanwhile, so its security groups were put back"}
 			}
 			detail = "it was attached meanwhile, and its security groups could not be put back: " + cloud.Describe(err)
-		case slices.Equal(now.Groups, write.Groups):
+		case slices.Equal(now.Groups, w.Groups):
 			return nil
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		reread.Sleep(ctx, time.Second)
 	}
-	return cmp.Or[error](fault, afterChange{report.Done, detail + "; it had " + strings.Join(write.ENI.Groups, ", ")})
+	return cmp.Or[error](fault, afterChange{report.Done, detail + "; it had " + strings.Join(w.ENI.Groups, ", ")})
 }
 
 // readENI returns nil for an ENI that is not listed.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/text"
+	"github.com/enisweep/enisweep/internal/write"
 )
 
 var noENI = []string{"InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterface.NotFound"}
@@ -16,21 +16,21 @@ var noENI = []string{"InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterf
 var noRule = []string{"InvalidPermission.NotFound", "InvalidSecurityGroupRuleId.NotFound", "InvalidGroup.NotFound"}
 
 // alreadyGone holds, for each write, the codes that say its work has been done by somebody else.
-var alreadyGone = map[decide.Op][]string{
-	decide.DeleteENI:           noENI,
-	decide.DetachENI:           {"InvalidAttachmentID.NotFound"},
-	decide.SetSecurityGroups:   noENI,
-	decide.RevokeIngress:       noRule,
-	decide.RevokeEgress:        noRule,
-	decide.DeleteSecurityGroup: {"InvalidGroup.NotFound"},
-	decide.DeleteEndpoint:      {"InvalidVpcEndpointId.NotFound", "InvalidVpcEndpoint.NotFound"},
-	decide.DeleteLoadBalancer:  {"LoadBalancerNotFound"},
-	decide.DeleteTargetGroup:   {"TargetGroupNotFound"},
-	decide.DeleteMountTarget:   {"MountTargetNotFound"},
+var alreadyGone = map[write.Op][]string{
+	write.DeleteENI:           noENI,
+	write.DetachENI:           {"InvalidAttachmentID.NotFound"},
+	write.SetSecurityGroups:   noENI,
+	write.RevokeIngress:       noRule,
+	write.RevokeEgress:        noRule,
+	write.DeleteSecurityGroup: {"InvalidGroup.NotFound"},
+	write.DeleteEndpoint:      {"InvalidVpcEndpointId.NotFound", "InvalidVpcEndpoint.NotFound"},
+	write.DeleteLoadBalancer:  {"LoadBalancerNotFound"},
+	write.DeleteTargetGroup:   {"TargetGroupNotFound"},
+	write.DeleteMountTarget:   {"MountTargetNotFound"},
 }
 
-// classify turns AWS's answer into a result. A passing fault is no answer.
-func classify(a decide.Write, err error) (result report.Action, answered bool) {
+// resultOf turns AWS's answer into a result. A passing fault is no answer.
+func resultOf(a write.Write, err error) (result report.Action, answered bool) {
 	result = report.Action{Action: string(a.Op), ID: a.ID}
 	_, perItem := errors.AsType[itemError](err)
 	found, readAgain := errors.AsType[afterChange](err)
@@ -52,8 +52,8 @@ func classify(a decide.Write, err error) (result report.Action, answered bool) {
 }
 
 // leftAllocated tells of the Elastic IPs that a deleted ENI leaves behind, which still bill.
-func leftAllocated(a decide.Write) string {
-	if a.Op != decide.DeleteENI {
+func leftAllocated(a write.Write) string {
+	if a.Op != write.DeleteENI {
 		return ""
 	}
 	var notes []string

@@ -32,7 +32,7 @@ Exit codes:
 		Example: `  enisweep check template.yaml cdk.out
   enisweep check --fix template.yaml`,
 		RunE: func(_ *cobra.Command, paths []string) error {
-			switch opts.ExportName = strings.TrimFunc(opts.ExportName, packaging); {
+			switch opts.ExportName = strings.TrimFunc(opts.ExportName, isPastedPunctuation); {
 			case len(paths) == 0:
 				return errors.New("nothing is named; expected templates, folders of them, or a cdk.out")
 			case !exportName.MatchString(opts.ExportName):

@@ -1,5 +1,4 @@
-// Package cli is the enisweep command. It reads what a person typed, drives
-// package sweep, and shows the result. It judges no blocker itself.
+// Package cli is the enisweep command. It parses what a person typed, asks for their consent, and prints. Package sweep does the work.
 package cli
 
 import (

@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/source/cfn"
 	"github.com/enisweep/enisweep/internal/stack"
-	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -41,18 +42,24 @@ type severalJSON struct {
 	Errors []string `json:"errors,omitempty"`
 }
 
-func (s *session) document(r sweep.Result) reportJSON {
-	document := reportJSON{Report: r.Report, placeJSON: placeJSON{s.account, s.region}, WithoutSweeper: withoutSweeper(r)}
-	if statusOf(r).DeleteFailed() {
-		for _, m := range mayBeInUse(r) {
-			document.MayBeInUse = append(document.MayBeInUse, m.path)
+func (s *session) place() placeJSON { return placeJSON{s.signedIn.Account, s.signedIn.Region} }
+
+func (s *view) document() reportJSON {
+	r := s.result
+	document := reportJSON{Report: r.Report(), placeJSON: s.place(), WithoutSweeper: withoutSweeper(r)}
+	if r.Err != nil {
+		document.Message, document.Errors = s.advise(r.Err), []string{s.advise(r.Err)}
+	}
+	if r.StackStatus().DeleteFailed() {
+		for _, m := range r.Tree.MembersInUse() {
+			document.MayBeInUse = append(document.MayBeInUse, m.Path)
 		}
 	}
 	switch {
-	case r.Stack != nil:
-		document.Stack = stackJSON{r.Stack.ID, r.Stack.Name, r.Stack.Status}
-	case s.name != "":
-		document.Stack = stackJSON{ID: s.stackID, Name: s.subject.stack}
+	case r.Tree != nil:
+		document.Stack = stackJSON{r.Tree.Named.ID, r.Tree.Named.Name, r.Tree.Named.Status}
+	case s.prefix != "":
+		document.Stack = stackJSON{ID: cmp.Or(s.Listed, &cfn.Summary{}).ID, Name: s.Stack}
 	}
 	return document
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // showNext ends the output with the step that takes things further, if one does.
-func (s *session) showNext(out *screen, r sweep.Result) {
+func (s *view) showNext(out *screen, r sweep.Result) {
 	blocked := slices.DeleteFunc(slices.Clone(r.Blockers), func(b report.Blocker) bool { return b.Verdict != report.Block })
 	allBlockedAre := func(test func(report.Blocker) bool) bool {
 		return len(blocked) > 0 && !slices.ContainsFunc(blocked, func(b report.Blocker) bool { return !test(b) })
@@ -23,8 +23,8 @@ func (s *session) showNext(out *screen, r sweep.Result) {
 	case healthy(r) && exit != exitClear && exit != exitBlocked:
 		out.say(plain, "A sweeper in the stack would remove those, or wait for them.")
 	case healthy(r) || len(r.Errors) > 0:
-	case keptStack(r) != nil:
-		out.say(plain, "Stack "+keptStack(r).Name+" is tagged "+network.KeepTag+", so enisweep does not delete the stack again.")
+	case r.Tree.KeptStack() != nil:
+		out.say(plain, "Stack "+r.Tree.KeptStack().Name+" is tagged "+network.KeepTag+", so enisweep does not delete the stack again.")
 	case slices.ContainsFunc(blocked, s.failedMember):
 		// Nothing shows that it has been fixed, so --retry-delete would always hold back.
 		out.say(plain, "After the fixes above, delete the stack again:")
@@ -43,7 +43,7 @@ func (s *session) showNext(out *screen, r sweep.Result) {
 		s.showSweep(out, r, "No sweep can mend what else failed to delete. Fix that, then run:")
 	case exit != exitClear:
 		s.showSweep(out, r, "Next:")
-	case statusOf(r).DeleteFailed():
+	case r.StackStatus().DeleteFailed():
 		s.showSweep(out, r, "To delete the stack again:")
 	}
 }
@@ -57,35 +57,33 @@ func blocksOnlyGateway(b report.Blocker) bool {
 }
 
 // showSweep gives the command that finishes the job, with every flag that the blockers call for.
-func (s *session) showSweep(out *screen, r sweep.Result, lead string) {
-	next := *s
-	next.extras = r.AlsoDelete
+func (s *view) showSweep(out *screen, r sweep.Result, lead string) {
 	var flags []string
-	if r.Stack != nil {
+	if r.Tree != nil {
 		flags = []string{"--retry-delete"}
 	}
 	if s.roleARN != "" {
 		flags = append(flags, "--role-arn", s.roleARN)
 	}
 	out.say(plain, lead)
-	out.command(2, s.withProfile(next.command("sweep", flags...)))
+	out.command(2, s.commandFor("sweep", s.Subject, r.AlsoDelete, flags...))
 }
 
 // showOtherFailures is for a stack that nothing in the network holds up.
-func (s *session) showOtherFailures(out *screen, r sweep.Result, failed []member) {
+func (s *view) showOtherFailures(out *screen, r sweep.Result, failed []stack.Member) {
 	first := failed[0]
-	out.say(bold, fmt.Sprintf("The failure is not the network's. %s (%s): %s", first.path, first.Type, text.Clip(first.StatusReason, 300)))
+	out.say(bold, fmt.Sprintf("The failure is not the network's. %s (%s): %s", first.Path, first.Type, text.Clip(first.StatusReason, 300)))
 	out.say(plain, "Fix that, then delete the stack again:")
 	out.command(2, s.deleteCommand(r))
 }
 
-func (s *session) deleteCommand(r sweep.Result) string {
+func (s *view) deleteCommand(r sweep.Result) string {
 	// The time of the last failure makes the token a new one for each attempt.
-	seed := r.Stack.ID
-	for _, m := range slices.Concat(members(r.Tree, r.Stack, ""), s.failures) {
+	seed := r.Tree.Named.ID
+	for _, m := range slices.Concat(r.Tree.Members(), s.failures) {
 		seed += m.Updated.String()
 	}
-	args := []string{"aws", "cloudformation", "delete-stack", "--stack-name", r.Stack.Name, "--client-request-token", stack.RetryToken(seed), "--region", s.region}
+	args := []string{"aws", "cloudformation", "delete-stack", "--stack-name", r.Tree.Named.Name, "--client-request-token", stack.RetryToken(seed), "--region", s.signedIn.Region}
 	if s.roleARN != "" {
 		args = append(args, "--role-arn", s.roleARN)
 	}

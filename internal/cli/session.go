@@ -6,42 +6,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/props"
-	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/signin"
 	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
-// session is one run of a command. With several stacks, each has a copy of its own.
+// session is one run of a command.
 type session struct {
 	*app
-	subject subject
-	stackID string // of subject.stack, if a listing gave it
-	// foundRunning says that a listing gave the stack while somebody else's operation on it was under way.
-	foundRunning bool
-	// name, with several stacks, starts each message about this one.
-	name     string
+	subject  subject
 	extras   []props.Extra
 	timeout  time.Duration
 	deadline time.Time
 	mayWrite bool
-
-	aws      *cloud.Clients
-	sources  []aws.CredentialSource
-	account  string
-	members  []member // of the stack, when it was planned
-	failures []member // what has failed to delete while the stack was followed
+	signedIn signin.Session
 
 	out     *screen // takes what a person reads
 	answers *bufio.Reader
@@ -66,7 +51,7 @@ func (a *app) sessionFor(named subject, timeout time.Duration) (s *session, err 
 	if a.region, err = parseRegion(a.region); err != nil {
 		return nil, fmt.Errorf("--region: %w", err)
 	}
-	a.roleARN = strings.TrimFunc(a.roleARN, packaging)
+	a.roleARN = strings.TrimFunc(a.roleARN, isPastedPunctuation)
 	if role, err := arn.Parse(a.roleARN); a.roleARN != "" && (err != nil || role.Service != "iam" || !strings.HasPrefix(role.Resource, "role/")) {
 		return nil, fmt.Errorf("--role-arn: %s is not valid; expected arn:aws:iam::ACCOUNT:role/NAME", text.Quote(a.roleARN))
 	}
@@ -77,19 +62,8 @@ func (a *app) sessionFor(named subject, timeout time.Duration) (s *session, err 
 	return s, nil
 }
 
-func (s *session) where() string { return "account " + s.account + ", Region " + s.region }
-
-// command is the enisweep command for the same subject, as it can be pasted.
-func (s *session) command(verb string, more ...string) string {
-	args := append([]string{"enisweep", verb}, s.subject.ids...)
-	if s.subject.stack != "" {
-		args = append(args, s.subject.stack)
-	}
-	args = append(args, "--region", s.region)
-	if len(s.extras) > 0 {
-		args = append(args, "--also-delete", props.JoinExtras(s.extras))
-	}
-	return shellescape.QuoteCommand(append(args, more...))
+func (s *session) where() string {
+	return "account " + s.signedIn.Account + ", Region " + s.signedIn.Region
 }
 
 // withProfile keeps a pasted command in the account that it is about.
@@ -100,133 +74,54 @@ func (s *session) withProfile(command string) string {
 	return command + " --profile " + shellescape.Quote(s.profile)
 }
 
-var errInterrupted = errors.New("interrupted; nothing was changed")
+// commandFor is an enisweep command, as it can be pasted.
+func (s *session) commandFor(verb string, subject sweep.Subject, extras []props.Extra, more ...string) string {
+	args := append([]string{"enisweep", verb}, subject.IDs...)
+	if subject.Stack != "" {
+		args = append(args, subject.Stack)
+	}
+	args = append(args, "--region", s.signedIn.Region)
+	if len(extras) > 0 {
+		args = append(args, "--also-delete", props.JoinExtras(extras))
+	}
+	return s.withProfile(shellescape.QuoteCommand(append(args, more...)))
+}
 
-// plan signs in and gives verdicts on the subject without writing. Result.Err says if it could not.
-func (s *session) plan(interrupt context.Context, forecast bool) sweep.Result {
-	if err := s.connectInTime(interrupt); err != nil {
-		return sweep.Result{Report: report.New(report.Skipped, ""), Err: err}
+// connect signs in, and returns what the flags ask of package sweep.
+func (s *session) connect(interrupt context.Context, forecast bool) (_ sweep.Request, err error) {
+	ctx, cancel := context.WithDeadline(interrupt, s.deadline)
+	defer cancel()
+	s.signedIn, err = signin.Connect(ctx, signin.Options{
+		Profile: s.profile, Region: s.region, Version: s.Version, HTTPClient: s.HTTPClient, CheckRegion: parseRegion,
+		AskMFA: func(device string) (string, error) { return s.askMFA(interrupt, device) },
+	})
+	switch named, actual := s.subject.account, s.signedIn.Account; {
+	case interrupt.Err() != nil:
+		err = sweep.ErrInterrupted
+	case err == nil && named != "" && named != actual:
+		err = fmt.Errorf("what you named is in account %s, and the credentials are for account %s; choose others with --profile", named, actual)
+	}
+	return sweep.Request{
+		AWS: s.signedIn.AWS, AlsoDelete: s.extras, Deadline: s.deadline, AtPrompt: !s.yes, Forecast: forecast, RetryDelete: s.retryDelete, Role: s.roleARN,
+	}, err
+}
+
+// propose signs in and plans for the one stack, or the ids. The plan's Err says if it could not.
+func (s *session) propose(ctx context.Context, forecast bool) *view {
+	subject := sweep.Subject{Stack: s.subject.stack, IDs: s.subject.ids}
+	request, err := s.connect(ctx, forecast)
+	if err != nil {
+		return s.viewOf(sweep.Proposal{Subject: subject, Plan: sweep.Result{Outcome: sweep.Stopped(err)}})
 	}
 	defer newScreen(s.Stderr).status("Reading " + s.where()).stop()
-	return s.read(interrupt, forecast)
+	return s.viewOf(request.Propose(ctx, subject))
 }
 
-func (s *session) connectInTime(interrupt context.Context) error {
-	ctx, cancel := context.WithDeadline(interrupt, s.deadline)
-	defer cancel()
-	if err := s.connect(ctx); interrupt.Err() == nil {
-		return err
+func (s *session) askMFA(ctx context.Context, device string) (string, error) {
+	if terminalWidth(s.Stdin) == 0 {
+		return "", errors.New("the profile needs an MFA code, and there is no terminal to ask on")
 	}
-	return errInterrupted
-}
-
-func (s *session) read(interrupt context.Context, forecast bool) sweep.Result {
-	ctx, cancel := context.WithDeadline(interrupt, s.deadline)
-	defer cancel()
-	job := s.job(cmp.Or(s.stackID, s.subject.stack), s.subject.ids)
-	job.DryRun, job.Forecast, job.Consent.Any = true, forecast, true
-	r := sweep.Run(ctx, s.aws, slog.New(slog.DiscardHandler), job)
-	s.members = members(r.Tree, r.Stack, "")
-	return s.ifCutShort(interrupt, r)
-}
-
-// ifCutShort makes an error of a plan that Ctrl-C or the timeout has ended.
-func (s *session) ifCutShort(interrupt context.Context, r sweep.Result) sweep.Result {
-	switch {
-	case interrupt.Err() != nil:
-		r.Err = errInterrupted
-	case r.Err == nil && r.Status == report.Timeout:
-		r.Err = fmt.Errorf("could not read everything in %s; try a longer --timeout", brief(s.timeout))
-	}
-	return r
-}
-
-func (s *session) job(stack string, targets []string) sweep.Job {
-	return sweep.Job{Stack: stack, DescribeNested: true, Request: decide.Request{
-		Trigger: decide.CLI, Consent: decide.Consent{AtPrompt: !s.yes}, Started: time.Now(), Deadline: s.deadline,
-		Properties: props.Properties{Targets: targets, AlsoDelete: s.extras},
-	}}
-}
-
-func (s *session) explain(ctx context.Context) int {
-	if s.subject.several() {
-		return s.explainSeveral(ctx)
-	}
-	r := s.plan(ctx, true)
-	s.showExplanation(r)
-	return s.finish(r, s.exitExplained(r))
-}
-
-func (s *session) showExplanation(r sweep.Result) {
-	if r.Err == nil && !s.json {
-		s.showPlan(s.out, r)
-		s.showNext(s.out, r)
-		s.showWithoutSweeper(s.out, r)
-	}
-}
-
-func (s *session) exitExplained(r sweep.Result) int {
-	if exit := exitFor(r); exit != exitClear || len(s.otherFailures(r)) == 0 {
-		return exit
-	}
-	return exitBlocked
-}
-
-// has leaves out what waits only for a person to clear another blocker.
-func has(r sweep.Result, verdict report.Verdict) bool {
-	return slices.ContainsFunc(r.Blockers, func(b report.Blocker) bool { return b.Verdict == verdict && len(b.WaitsFor) == 0 })
-}
-
-// removable returns the ids of the blockers that a sweep would remove. It is never nil.
-func removable(r sweep.Result) map[string]bool {
-	ids := map[string]bool{}
-	for _, b := range r.Blockers {
-		if b.Verdict.Writes() {
-			ids[b.ID] = true
-		}
-	}
-	return ids
-}
-
-// exitFor gives the exit code for what was read, however much was not.
-func exitFor(r sweep.Result) int {
-	switch {
-	case has(r, report.Block) || r.Status == report.Blocked:
-		return exitBlocked
-	case r.Status == report.Planned && len(removable(r)) > 0:
-		return exitSweepable
-	case has(r, report.Wait) || r.Status == report.Timeout:
-		return exitWaiting
-	case r.Status == report.Skipped:
-		return exitError
-	}
-	return exitClear
-}
-
-// finish reports what could not be read, prints the JSON, and returns the exit code.
-func (s *session) finish(r sweep.Result, exit int) int {
-	exit = s.reportErrors(&r, exit)
-	return s.printJSON(s.document(r), exit)
-}
-
-// reportErrors says what could not be read, in the result too, and returns the exit code in the light of that.
-func (s *session) reportErrors(r *sweep.Result, exit int) int {
-	switch {
-	case r.Err != nil:
-		r.Status, r.Message, exit = report.Skipped, s.advise(r.Err), exitError
-		r.Errors = []string{r.Message}
-		s.complain(s.name + r.Message)
-	case len(r.Errors) > 0:
-		advice := "try again"
-		if r.Denied {
-			advice = s.grant()
-		}
-		s.complain(s.name + "could not read everything: " + text.List(slices.Compact(slices.Clone(r.Errors)), 5) + "; " + advice)
-		exit = exitError
-	case r.Status == report.Skipped:
-		s.complain(s.name + r.Message)
-	}
-	return exit
+	return s.ask(ctx, "MFA code for "+device+":")
 }
 
 // ask reads one line. The time that a person takes does not count towards the timeout.

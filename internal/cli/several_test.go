@@ -16,6 +16,7 @@ import (
 	"github.com/enisweep/enisweep/internal/awssim/build"
 	"github.com/enisweep/enisweep/internal/handler"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
 )
 
 // stuckAs returns a stack of that name that something has kept from being deleted.
@@ -93,7 +94,7 @@ func TestOneStackThatCannotBeSweptDoesNotStopTheOthers(t *testing.T) {
 		s.statuses("DELETE_FAILED", app)
 
 		d := s.document("sweep typo,app --yes --retry-delete", exitError)
-		if len(d.Stacks) != 2 || d.Stacks[0].Stack.Name != "typo" || d.Stacks[0].Status != report.Skipped || d.Stacks[1].Stack.Status != deleteComplete {
+		if len(d.Stacks) != 2 || d.Stacks[0].Stack.Name != "typo" || d.Stacks[0].Status != report.Skipped || d.Stacks[1].Stack.Status != stack.DeleteComplete {
 			t.Errorf("%+v", d)
 		}
 	})

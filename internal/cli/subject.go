@@ -32,12 +32,12 @@ const maxStacks = 100
 
 func (s subject) several() bool { return len(s.stacks)+len(s.globs) > 0 }
 
-// packaging is what comes along when a name is copied from JSON, a chat or a sentence.
-func packaging(r rune) bool {
+// isPastedPunctuation reports whether r may have come along when a name is copied from JSON, a chat or a sentence.
+func isPastedPunctuation(r rune) bool {
 	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(",;\"'`‘’“”[]()<>", r)
 }
 
-func words(s string) []string { return strings.FieldsFunc(s, packaging) }
+func words(s string) []string { return strings.FieldsFunc(s, isPastedPunctuation) }
 
 func parseSubject(args []string) (subject, error) {
 	var s subject
@@ -47,7 +47,7 @@ func parseSubject(args []string) (subject, error) {
 	}
 	for _, field := range strings.Fields(typed) {
 		items := wordsAndGlobs(field)
-		if link := strings.TrimFunc(field, packaging); strings.Contains(link, "://") || consoleHost.MatchString(link) {
+		if link := strings.TrimFunc(field, isPastedPunctuation); strings.Contains(link, "://") || consoleHost.MatchString(link) {
 			if items, err = s.fromConsole(link); err != nil {
 				return s, err
 			}
@@ -90,7 +90,7 @@ func wordsAndGlobs(field string) (items []string) {
 			items = append(items, words(part)...)
 			continue
 		}
-		items = append(items, strings.TrimFunc(jsonList.ReplaceAllString(part, ""), func(r rune) bool { return packaging(r) && r != '[' && r != ']' }))
+		items = append(items, strings.TrimFunc(jsonList.ReplaceAllString(part, ""), func(r rune) bool { return isPastedPunctuation(r) && r != '[' && r != ']' }))
 	}
 	return items
 }
@@ -175,7 +175,7 @@ func (s *subject) fromConsole(link string) ([]string, error) {
 }
 
 func parseRegion(typed string) (string, error) {
-	region := strings.ToLower(strings.TrimFunc(typed, packaging))
+	region := strings.ToLower(strings.TrimFunc(typed, isPastedPunctuation))
 	switch m := regionOrZone.FindStringSubmatch(region); {
 	case region == "":
 	case m == nil:

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
@@ -15,38 +14,27 @@ import (
 
 // healthy reports whether a plan is for a stack that nobody has begun to delete.
 func healthy(r sweep.Result) bool {
-	return r.Stack != nil && r.Stack.Status.Healthy()
-}
-
-// sweptTargets returns the targets that exist and may be swept.
-func sweptTargets(r sweep.Result) []string {
-	ids := []string{}
-	for _, t := range r.Targets {
-		if t.Depth != decide.None.String() {
-			ids = append(ids, t.ID)
-		}
-	}
-	return ids
+	return r.Tree != nil && r.Tree.Named.Status.Healthy()
 }
 
 // showPlan shows what enisweep read and what it found.
-func (s *session) showPlan(out *screen, r sweep.Result) {
-	if r.Stack != nil {
-		name := r.Stack.Name
-		if root := r.Tree.Root(); root.ID != r.Stack.ID {
+func (s *view) showPlan(out *screen, r sweep.Result) {
+	if r.Tree != nil {
+		name := r.Tree.Named.Name
+		if root := r.Tree.Root(); root.ID != r.Tree.Named.ID {
 			name += ", nested in " + root.Name + ","
 		}
-		out.paragraph(hanging(faint, "Stack    "), bold, name+" is "+string(r.Stack.Status))
+		out.paragraph(hanging(faint, "Stack    "), bold, name+" is "+string(r.Tree.Named.Status))
 	}
-	out.paragraph(hanging(faint, "Account  "), plain, s.account)
-	out.paragraph(hanging(faint, "Region   "), plain, s.region)
-	if healthy(r) && r.Stack.Reason != "" { // such as why a deletion was cancelled
-		out.paragraph(hanging(faint, "Reason   "), plain, text.Clip(r.Stack.Reason, 300))
+	out.paragraph(hanging(faint, "Account  "), plain, s.signedIn.Account)
+	out.paragraph(hanging(faint, "Region   "), plain, s.signedIn.Region)
+	if healthy(r) && r.Tree.Named.Reason != "" { // such as why a deletion was cancelled
+		out.paragraph(hanging(faint, "Reason   "), plain, text.Clip(r.Tree.Named.Reason, 300))
 	}
-	if statusOf(r).DeleteFailed() {
+	if r.StackStatus().DeleteFailed() {
 		s.showFailures(out, s.members)
-		if inUse := mayBeInUse(r); len(inUse) > 0 {
-			out.paragraph(hanging(yellow, "Remains  "), plain, listMembers(inUse, 10)+", which may hold data or serve traffic, and would be deleted with the stack.")
+		if inUse := r.Tree.MembersInUse(); len(inUse) > 0 {
+			out.paragraph(hanging(yellow, "Remains  "), plain, stack.List(inUse, 10)+", which may hold data or serve traffic, and would be deleted with the stack.")
 		}
 	}
 	for _, t := range r.Targets {
@@ -61,15 +49,15 @@ func (s *session) showPlan(out *screen, r sweep.Result) {
 
 // showFailures shows what CloudFormation failed to delete. Where a target failed
 // the tree says why; any other failure is beyond a sweep, so its reason is given.
-func (s *session) showFailures(out *screen, members []member) {
+func (s *view) showFailures(out *screen, members []stack.Member) {
 	var targets, others []string
 	for _, m := range members {
 		switch {
 		case m.Status != "DELETE_FAILED" || m.Type == stack.NestedType:
-		case ofNetwork(m.Resource):
-			targets = append(targets, m.path)
+		case ofNetwork(m):
+			targets = append(targets, m.Path)
 		default:
-			others = append(others, fmt.Sprintf("%s (%s): %s", m.path, m.Type, text.Clip(m.StatusReason, 300)))
+			others = append(others, fmt.Sprintf("%s (%s): %s", m.Path, m.Type, text.Clip(m.StatusReason, 300)))
 		}
 	}
 	const most = 5
@@ -102,7 +90,7 @@ func counts(r sweep.Result) string {
 		n    int
 		what string
 	}{
-		{blocked, "blocked"}, {after, "sweepable after that"}, {len(removable(r)), "sweepable"}, {waiting, "to wait for"},
+		{blocked, "blocked"}, {after, "sweepable after that"}, {len(r.Removable()), "sweepable"}, {waiting, "to wait for"},
 		{later, "sweepable while the stack is being deleted"},
 	} {
 		if part.n > 0 {
@@ -113,13 +101,13 @@ func counts(r sweep.Result) string {
 }
 
 // showTally sums up a plan.
-func (s *session) showTally(out *screen, r sweep.Result) {
+func (s *view) showTally(out *screen, r sweep.Result) {
 	switch tally := counts(r); {
-	case statusOf(r) == deleteComplete:
+	case r.StackStatus() == stack.DeleteComplete:
 		out.say(green, "The stack is already deleted.")
-	case len(sweptTargets(r)) == 0 && r.Stack != nil:
+	case len(r.SweptTargets()) == 0 && r.Tree != nil:
 		out.say(bold, "The stack has no security group, subnet or VPC left to delete.")
-	case len(sweptTargets(r)) == 0:
+	case len(r.SweptTargets()) == 0:
 		out.say(bold, "Already gone, or not in "+s.where()+". If you expected otherwise, check --region and --profile.")
 	case tally != "" && healthy(r):
 		out.say(bold, "If the stack were deleted now: "+tally+".")
@@ -143,10 +131,10 @@ func withoutSweeper(r sweep.Result) []string {
 		return nil
 	}
 	named := r.Tree.WithSweeper()
-	return slices.DeleteFunc(sweptTargets(r), func(id string) bool { return named[id] || network.KindOf(id) == "" })
+	return slices.DeleteFunc(r.SweptTargets(), func(id string) bool { return named[id] || network.KindOf(id) == "" })
 }
 
-func (s *session) showWithoutSweeper(out *screen, r sweep.Result) {
+func (s *view) showWithoutSweeper(out *screen, r sweep.Result) {
 	var names []string
 	for _, id := range withoutSweeper(r) {
 		names = append(names, fmt.Sprintf("%s (%s)", s.nameOf(id), id))
@@ -158,7 +146,7 @@ func (s *session) showWithoutSweeper(out *screen, r sweep.Result) {
 	switch {
 	case len(names) > 0:
 		out.say(yellow, "No sweeper in the stack names "+text.List(names, limit)+". Add one, or deploy enisweep with Watch=true.")
-	case healthy(r) && len(sweptTargets(r)) > 0:
+	case healthy(r) && len(r.SweptTargets()) > 0:
 		out.say(plain, "Each security group, subnet and VPC has a sweeper.")
 	}
 }

@@ -8,11 +8,12 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/teardown"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -37,19 +38,19 @@ func needsConsent(b report.Blocker) bool {
 
 // awaitsDeletion reports whether a sweep has left the blocker only because the stack's deletion has not reached what it blocks.
 func awaitsDeletion(r sweep.Result, b report.Blocker) bool {
-	return b.Verdict == report.Leave && decide.IsWrite(b.Code) && slices.Contains(r.Blocking, b.ID)
+	return b.Verdict == report.Leave && classify.IsWrite(b.Code) && slices.Contains(r.Blocking, b.ID)
 }
 
 // shown leaves out what CloudFormation will delete by itself.
-func (s *session) shown(r sweep.Result) []report.Blocker {
-	doubtful := slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Depth == decide.Orphans.String() })
+func (s *view) shown(r sweep.Result) []report.Blocker {
+	doubtful := slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Depth == teardown.Orphans.String() })
 	return slices.DeleteFunc(slices.Clone(r.Blockers), func(b report.Blocker) bool {
-		return b.Verdict == report.Leave && b.Code != report.MayBlock && !awaitsDeletion(r, b) && r.Stack != nil && !doubtful && !s.all
+		return b.Verdict == report.Leave && b.Code != report.MayBlock && !awaitsDeletion(r, b) && r.Tree != nil && !doubtful && !s.all
 	})
 }
 
 // showTree shows each target, its blockers, and for each of those the owner, the reason and the fix.
-func (s *session) showTree(out *screen, r sweep.Result) {
+func (s *view) showTree(out *screen, r sweep.Result) {
 	under, above := map[string][]report.Blocker{}, map[string]int{}
 	for _, b := range s.shown(r) {
 		first := slices.MinFunc(b.Targets, narrowFirst)
@@ -87,7 +88,7 @@ func (s *session) showTree(out *screen, r sweep.Result) {
 	for _, t := range bare {
 		state := "clear"
 		switch {
-		case t.Depth == decide.None.String():
+		case t.Depth == teardown.None.String():
 			state = t.Reason
 		case above[t.ID] > 0:
 			state = fmt.Sprintf("blocked by %d of the above", above[t.ID])
@@ -102,7 +103,7 @@ func (s *session) showTree(out *screen, r sweep.Result) {
 }
 
 // showBlockers draws the branches under one target, which others, shown above, block too.
-func (s *session) showBlockers(out *screen, blockers []report.Blocker, others int) {
+func (s *view) showBlockers(out *screen, blockers []report.Blocker, others int) {
 	var groups []report.Group
 	var notes []string
 	listed, omitted := map[report.Verdict]int{}, map[report.Verdict]int{}
@@ -148,7 +149,7 @@ func (s *session) showBlockers(out *screen, blockers []report.Blocker, others in
 	}
 }
 
-func (s *session) showGroup(out *screen, g report.Group, lead, trunk string) {
+func (s *view) showGroup(out *screen, g report.Group, lead, trunk string) {
 	ids, colour := text.List(g.IDs, maxIDs), green
 	if s.all {
 		ids = strings.Join(g.IDs, ", ")
@@ -187,7 +188,7 @@ func ownerInWords(o report.Owner) string {
 }
 
 // showFix puts each command of a fix on a line of its own.
-func (s *session) showFix(out *screen, m margin, fix report.Text) {
+func (s *view) showFix(out *screen, m margin, fix report.Text) {
 	prose := ""
 	flush := func() {
 		out.paragraph(m, plain, strings.TrimLeft(prose, ",;. "))

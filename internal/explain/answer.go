@@ -80,3 +80,11 @@ func LeftByRetry(blockers int, rootStack, region string) string {
 	return fmt.Sprintf("%d %s left, because a second attempt may retain any resource. If the deletion fails, run %s",
 		blockers, text.Plural(blockers, "blocker is", "blockers are"), Explainer{Region: region}.enisweep("sweep", rootStack, "--retry-delete"))
 }
+
+// DeletedInVain is the message for a stack that was deleted again, and has come to rest with that status and reason.
+func DeletedInVain(status stack.Status, reason string) string {
+	if status.Healthy() {
+		return "the stack was deleted again, and is " + string(status) + ": " + text.Clip(reason, 300)
+	}
+	return "the stack was deleted again, and is " + string(status)
+}

@@ -4,57 +4,71 @@ package explain
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/teardown"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
-// Explainer explains the findings of one decision.
+// Explainer explains the rulings of one pass.
 type Explainer struct {
 	Region   string
-	Snapshot *decide.Snapshot
-	Failed   *stack.Resource // see decide.Decision
-	Deleted  map[string]bool // likewise
-	// AlsoDelete is the result of AlsoDeleteNeeded.
+	Snapshot *classify.Snapshot
+	Failure  *teardown.Resource // see classify.Progress
+	// Deleted holds the security groups, subnets and VPCs that an owner must be taken out of.
+	Deleted map[string]bool
+	// AlsoDelete holds the kinds that a sweep needs, to remove all of the blockers that only those allow.
 	AlsoDelete []props.Extra
 	// WriteFault is why the permitted writes got no answer from AWS, if they did not.
 	WriteFault error
 }
 
-// Blocker puts a finding in the report's terms.
-func (x Explainer) Blocker(f *decide.Finding) report.Blocker {
-	code := f.Code
-	if f.Write != nil {
-		code = f.Write.Reason
+// New returns the Explainer for a pass.
+func New(region string, found *classify.Result, rulings []*permit.Ruling, writeFault error) Explainer {
+	x := Explainer{Region: region, Snapshot: found.Snapshot, Failure: found.Failure, Deleted: map[string]bool{}, WriteFault: writeFault}
+	for _, id := range slices.Concat(found.Teardown.TargetsAt(teardown.Orphans, teardown.Full), found.WantedNetwork) {
+		x.Deleted[id] = true
 	}
-	b := blocker{x, f}
-	reason, fix := b.message(code)
-	reason, fix = b.withProgress(reason, fix)
-	if f.Verdict == report.Block && len(f.Targets) == 1 && network.AttachedVPC(f.Targets[0]) != "" {
-		reason, fix = reason+"; its public address "+text.Clean(f.ENI.PublicIP)+" keeps the gateway from being detached", b.retainAttachment()
+	x.AlsoDelete = alsoDeleteNeeded(found.AlsoDelete, rulings)
+	return x
+}
+
+// Blocker puts a ruling in the report's terms.
+func (x Explainer) Blocker(r *permit.Ruling) report.Blocker {
+	return x.describe(r, r.Verdict(), r.WaitsFor)
+}
+
+// Left is Blocker for a ruling of a plan that is not going to be carried out.
+func (x Explainer) Left(r *permit.Ruling) report.Blocker { return x.describe(r, report.Leave, nil) }
+
+func (x Explainer) describe(r *permit.Ruling, verdict report.Verdict, waitsFor []string) report.Blocker {
+	code := r.Code
+	if r.Write != nil {
+		code = r.Write.Reason
 	}
-	verdict := f.Verdict
-	if len(f.WaitsFor) > 0 {
-		verdict = report.Wait
+	b := blocker{x, r}
+	reason, fix := b.withProgress(b.message(code))
+	if tree := stack.TreeOf(x.Snapshot.Teardown); tree != nil && r.Course == permit.Block && len(r.Targets) == 1 && network.AttachedVPC(r.Targets[0]) != "" {
+		reason, fix = reason+"; its public address "+text.Clean(r.ENI.PublicIP)+" keeps the gateway from being detached", b.retainAttachment(tree)
 	}
-	return report.Blocker{ID: f.ID, Kind: f.Kind, Targets: f.Targets, Owner: ownerOf(f), Verdict: verdict, Code: f.Code, Reason: reason, Fix: fix, WaitsFor: f.WaitsFor}
+	return report.Blocker{ID: r.ID, Kind: r.Kind, Targets: r.Targets, Owner: ownerOf(r), Verdict: verdict, Code: r.Code, Reason: reason, Fix: fix, WaitsFor: waitsFor}
 }
 
 // blocker is a finding that is being explained.
 type blocker struct {
 	Explainer
-	*decide.Finding
+	*permit.Ruling
 }
 
-func ownerOf(f *decide.Finding) report.Owner {
+func ownerOf(f *permit.Ruling) report.Owner {
 	alive, unknown := owners.Alive.String(), owners.Unknown.String()
 	switch {
 	case f.Rule != nil:
@@ -64,7 +78,7 @@ func ownerOf(f *decide.Finding) report.Owner {
 	case f.Dependency != nil:
 		return report.Owner{Service: "ec2", ID: f.Dependency.ID, State: alive}
 	case f.Group != nil:
-		owner := report.Owner{Service: owners.CreatorOf(*f.Group).Service, ID: text.Clean(f.Group.Tags.Cluster()), State: unknown}
+		owner := report.Owner{Service: owners.CreatorOf(*f.Group.SecurityGroup).Service, ID: text.Clean(f.Group.Tags.Cluster()), State: unknown}
 		if f.Owner != nil && f.Owner.State == owners.Gone {
 			owner.State = owners.Gone.String()
 		}
@@ -89,81 +103,57 @@ func isGuardDuty(o *owners.Owner) bool {
 	return o.Deletable != nil && o.Deletable.Kind == owners.GuardDutyEndpoint
 }
 
-// Target says how far the sweeper may go in a target, and why.
-func (x Explainer) Target(t decide.Target) report.Target {
-	target := report.Target{ID: t.ID, Depth: t.Depth.String(), Reason: x.basis(t)}
-	if m := x.Snapshot.Memberships[t.ID]; t.Basis == decide.GivenWithoutStack && m.StackID != "" && m.Status.Healthy() {
-		target.Stack = m.StackName
-	}
-	return target
-}
-
-func (x Explainer) basis(t decide.Target) string {
-	switch t.Basis {
-	case decide.TargetGone:
-		return "it does not exist"
-	case decide.NotInStack:
-		return "it is not in the stack"
-	case decide.Unaffected:
-		return fmt.Sprintf("it is not being deleted: the stack is %s", x.Snapshot.Stack.Root().Status)
-	case decide.Retained:
-		return "the stack retains it"
-	case decide.HasSweeper:
-		return "it has a sweeper in the stack"
-	case decide.StackKept:
-		return "its stack is tagged " + network.KeepTag
-	case decide.PolicyUnknown:
-		return "its DeletionPolicy cannot be worked out"
-	case decide.RemovedFromStack:
-		return "it is being removed from the stack and may be retained"
-	case decide.InRetry:
-		return "this is a second attempt at the deletion, which may have been told to retain it"
-	case decide.AssumedDeleted:
-		return "it is not in the stack, and AssumeDeleted is on"
-	case decide.DeletedWithStack:
-		return "it is deleted with the stack"
-	case decide.GivenWithoutStack:
-		if t.Depth == decide.Full {
-			return "it was named"
+// Depths says how far the sweep may go in each target, and why.
+func (x Explainer) Depths() (targets []report.Target) {
+	for _, t := range x.Snapshot.Teardown.Targets {
+		target := report.Target{ID: t.ID, Depth: t.Depth.String(), Reason: t.Reason}
+		if m := x.Snapshot.Memberships[t.ID]; len(x.Snapshot.Teardown.Stacks) == 0 && m.State == teardown.NotBegun {
+			target.Stack = m.StackName
 		}
-		return "a delete from Terraform or Pulumi does not prove that it is being deleted"
+		targets = append(targets, target)
 	}
-	return "nothing is in the way, so the stack was not read"
+	return targets
 }
 
-// NothingToSweep is the message of a sweep in which no target may be deleted.
-func NothingToSweep(status report.Status) string {
-	if status == report.Clear {
-		return "nothing is left to sweep"
+// Unread is the same for targets that were found empty before the teardown could be read.
+func Unread(ids []string) (targets []report.Target) {
+	for _, id := range ids {
+		targets = append(targets, report.Target{ID: id, Depth: teardown.None.String(), Reason: "nothing is in the way, so the stack was not read"})
 	}
-	return "none of the security groups, subnets or VPCs is being deleted"
+	return targets
 }
+
+// The messages of a sweep in which no target may be deleted.
+const (
+	NothingLeft = "nothing is left to sweep"
+	NoTarget    = "none of the security groups, subnets or VPCs is being deleted"
+)
 
 // Sort puts first what a person must act on: live owners, then other blocked things,
 // then what goes by itself or is removed by the sweeper.
-func Sort(findings []*decide.Finding) {
+func Sort(findings []*permit.Ruling) {
 	// Findings come nearly in the order of their ids, so sorting within each rank is several times quicker than sorting them all.
-	byRank := map[int][]*decide.Finding{}
+	byRank := map[int][]*permit.Ruling{}
 	for _, f := range findings {
 		byRank[rank(f)] = append(byRank[rank(f)], f)
 	}
 	for _, r := range slices.Sorted(maps.Keys(byRank)) {
-		slices.SortFunc(byRank[r], func(a, b *decide.Finding) int { return cmp.Compare(a.ID, b.ID) })
+		slices.SortFunc(byRank[r], func(a, b *permit.Ruling) int { return cmp.Compare(a.ID, b.ID) })
 		findings = findings[copy(findings, byRank[r]):]
 	}
 }
 
-func rank(f *decide.Finding) int {
+func rank(f *permit.Ruling) int {
 	switch {
-	case f.Verdict == report.Block && ownerOf(f).State == owners.Alive.String():
+	case f.Course == permit.Block && ownerOf(f).State == owners.Alive.String():
 		return 0
-	case f.Verdict == report.Block && f.Kind == network.KindENI:
+	case f.Course == permit.Block && f.Kind == network.KindENI:
 		return 1
-	case f.Verdict == report.Block:
+	case f.Course == permit.Block:
 		return 2
-	case f.Verdict == report.Wait || len(f.WaitsFor) > 0:
+	case f.Course == permit.Wait || len(f.WaitsFor) > 0:
 		return 3
-	case f.Verdict.Writes():
+	case f.Course == permit.Remove:
 		return 4
 	}
 	return 5

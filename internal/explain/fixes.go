@@ -6,12 +6,15 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/text"
+	"github.com/enisweep/enisweep/internal/write"
 )
 
 // say joins strings, which are prose, and texts.
@@ -51,8 +54,8 @@ const (
 func (b blocker) removal() report.Text {
 	const unneeded = "if it is no longer needed, "
 	switch x := b.Dependency; {
-	case b.Rule != nil && b.GroupsStack != "":
-		return say("if the template of stack "+text.Name(b.GroupsStack)+" has the rule, update that stack; otherwise revoke it with ", b.revokeCommand())
+	case b.Rule != nil && b.Group.Ownership.Code == report.OtherStack:
+		return say("if the template of stack "+text.Name(b.Group.Ownership.Stack)+" has the rule, update that stack; otherwise revoke it with ", b.revokeCommand())
 	case b.Rule != nil:
 		return say("revoke it with ", b.revokeCommand())
 	case b.Group != nil:
@@ -120,11 +123,11 @@ func (b blocker) usersRemoval() report.Text {
 
 // retainAttachment is the fix for a public address that blocks only the stack's gateway attachment. Whoever has
 // the address needs the gateway, so the attachment stays, and so must the gateway if the stack has that too.
-func (b blocker) retainAttachment() report.Text {
-	attachment := b.Snapshot.Stack.Member(b.Targets[0])
+func (b blocker) retainAttachment(tree *stack.Tree) report.Text {
+	attachment := tree.EC2Resource(b.Targets[0])
 	s, names := attachment.Stack, []string{attachment.Logical}
 	for _, r := range s.Resources {
-		if r.Type == "AWS::EC2::InternetGateway" && b.Snapshot.Stack.Pending(r) {
+		if r.Type == "AWS::EC2::InternetGateway" && tree.Pending(r) {
 			names = append(names, r.Logical)
 		}
 	}
@@ -145,21 +148,21 @@ func (b blocker) revokeCommand() report.Text {
 // writeCommand is the AWS CLI's way to make the finding's write.
 func (b blocker) writeCommand() report.Text {
 	switch w := b.Write; w.Op {
-	case decide.DeleteENI:
+	case write.DeleteENI:
 		return b.aws(deleteENI, w.ID)
-	case decide.DetachENI:
+	case write.DetachENI:
 		return b.aws("ec2 detach-network-interface --attachment-id {id}", w.ENI.Attachment.ID)
-	case decide.SetSecurityGroups:
+	case write.SetSecurityGroups:
 		return b.aws("ec2 modify-network-interface-attribute --network-interface-id {id} --groups "+shellescape.QuoteCommand(w.Groups), w.ID)
-	case decide.RevokeIngress, decide.RevokeEgress:
+	case write.RevokeIngress, write.RevokeEgress:
 		return b.revokeCommand()
-	case decide.DeleteSecurityGroup:
+	case write.DeleteSecurityGroup:
 		return b.aws(deleteGroup, w.ID)
-	case decide.DeleteTargetGroup:
+	case write.DeleteTargetGroup:
 		return b.aws("elbv2 delete-target-group --target-group-arn {id}", w.ID)
-	case decide.DeleteEndpoint:
+	case write.DeleteEndpoint:
 		return b.aws("ec2 delete-vpc-endpoints --vpc-endpoint-ids {id}", w.ID)
-	case decide.DeleteMountTarget:
+	case write.DeleteMountTarget:
 		return b.aws("efs delete-mount-target --mount-target-id {id}", w.ID)
 	}
 	if strings.HasPrefix(b.Write.ID, "arn:") {
@@ -168,13 +171,12 @@ func (b blocker) writeCommand() report.Text {
 	return b.aws("elb delete-load-balancer --load-balancer-name {id}", b.Write.ID)
 }
 
-// AlsoDeleteNeeded returns the kinds that a sweep needs to remove all of the findings that only those allow.
-func AlsoDeleteNeeded(given []props.Extra, findings []*decide.Finding) []props.Extra {
+func alsoDeleteNeeded(given []props.Extra, findings []*permit.Ruling) []props.Extra {
 	needed := slices.Clone(given)
 	for _, f := range findings {
 		switch f.Code {
 		case report.NeedsAlsoDelete:
-			needed = append(needed, decide.AlsoDeleteFor(f.Owner.Deletable.Kind))
+			needed = append(needed, classify.AlsoDeleteFor(f.Owner.Deletable.Kind))
 		case report.ForeignRule:
 			needed = append(needed, props.ForeignRules)
 		}
@@ -185,11 +187,19 @@ func AlsoDeleteNeeded(given []props.Extra, findings []*decide.Finding) []props.E
 // orSweep offers the CLI, since a stack that failed to delete cannot be given new properties. The command finishes the job.
 func (b blocker) orSweep() report.Text {
 	also := props.JoinExtras(b.AlsoDelete)
-	switch tree := b.Snapshot.Stack; {
-	case tree == nil:
+	switch t := b.Snapshot.Teardown; {
+	case stack.TreeOf(t) == nil:
 		return say(", or sweep again with --also-delete " + also)
-	case tree.Root().Status.Healthy():
+	case t.Healthy:
 		return say(", or give the stack's sweeper AlsoDelete: " + also)
 	}
-	return say(", or run ", b.enisweep("sweep", b.Snapshot.Stack.Root().Name, "--also-delete", also, "--retry-delete"))
+	return say(", or run ", b.sweepAgain("--also-delete", also))
+}
+
+// sweepAgain is the command that sweeps all of the teardown: its stack, or else what the blocker blocks.
+func (b blocker) sweepAgain(flags ...string) report.Text {
+	if tree := stack.TreeOf(b.Snapshot.Teardown); tree != nil {
+		return b.enisweep("sweep", tree.Root().Name, append(flags, "--retry-delete")...)
+	}
+	return b.enisweep("sweep", b.Targets[0], slices.Concat(b.Targets[1:], flags)...)
 }

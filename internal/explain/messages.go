@@ -4,9 +4,10 @@ import (
 	"fmt"
 
 	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/fact"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/text"
 )
@@ -87,7 +88,7 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 	case report.ForeignRule:
 		return b.subject() + ", which is not being deleted", say(b.removal(), b.orSweep())
 	case report.MayBlock:
-		if b.Verdict == report.Block {
+		if b.Course == permit.Block {
 			return b.subject() + ", which may keep the VPC from being deleted, so only orphaned ENIs are removed while it exists", b.removal()
 		}
 		return b.subject() + ", which may keep the VPC from being deleted", say("if the VPC fails to delete and ", b.removal())
@@ -117,9 +118,9 @@ func (b blocker) withProgress(reason string, fix report.Text) (string, report.Te
 		reason, fix = b.withRefusal(reason)
 	}
 	switch b.Note {
-	case decide.Deferred:
+	case permit.Deferred:
 		reason += "; left to CloudFormation, because waiting would hold up other deletions"
-	case decide.StackFailed:
+	case permit.TeardownFailed:
 		fix = b.fixFailure()
 	}
 	return reason, fix
@@ -128,35 +129,35 @@ func (b blocker) withProgress(reason string, fix report.Text) (string, report.Te
 // withRefusal says why a write is not made. A condition that only lacks the next read is not worth a word.
 func (b blocker) withRefusal(reason string) (string, report.Text) {
 	byHand := say("if it is no longer needed, remove it with ", b.writeCommand())
-	if b.Note == decide.ReadFailed {
-		return reason + "; not removed, because " + b.Snapshot.ReadErrorFor(b.Finding).Problem, say("fix that call, or, ", byHand)
+	if b.Note == permit.ReadFailed {
+		return reason + "; not removed, because " + permit.ReadErrorFor(b.Snapshot, b.Finding).Problem, say("fix that call, or, ", byHand)
 	}
-	if b.Refusal.Condition == decide.OwnerNotStarting {
+	if b.Refusal.Condition == permit.OwnerNotStarting {
 		return "not attached; created for " + describe(b.Owner) + ", which is not found, and so is gone or is just being created",
 			say("wait until it has not been found for a little longer; enisweep then deletes the ENI")
 	}
-	if b.Refusal.Fact == decide.NotRead {
+	if b.Refusal.Fact == fact.NotRead {
 		return reason, nil
 	}
 	switch b.Refusal.Condition {
-	case decide.InTarget:
+	case permit.InTarget:
 		return reason + "; not removed, because it blocks nothing that this sweeper was given",
-			say("sweep the whole stack with ", b.enisweep("sweep", b.Snapshot.Stack.Root().Name, "--retry-delete"))
-	case decide.InNoStack:
+			say("sweep the whole stack with ", b.sweepAgain())
+	case permit.InNoStack:
 		return reason + "; not removed, because a stack may own it", byHand
-	case decide.Confirmed:
+	case permit.Confirmed:
 		return reason + "; it was not in the plan that was confirmed", say("run the sweep again to see the new plan")
-	case decide.NothingFailed:
-		return reason + "; not removed, because " + b.Failed.Logical + " failed to delete", b.fixFailure()
-	case decide.NothingElseBlocks:
+	case permit.NothingFailed:
+		return reason + "; not removed, because " + b.Failure.Name + " failed to delete", b.fixFailure()
+	case permit.NothingElseBlocks:
 		return reason + "; removed only once nothing else is in the way", byHand
-	case decide.HasItsTurn:
+	case permit.HasItsTurn:
 		return b.withoutTurn(reason, byHand)
-	case decide.DeletionUnderWay:
+	case permit.DeletionUnderWay:
 		return reason + "; removed only while CloudFormation is deleting what it blocks", nil
-	case decide.TargetBeingRetried, decide.FitsInRetries:
+	case permit.TargetBeingRetried, permit.FitsInRetries:
 		return reason + "; removed only while CloudFormation is sure to try the deletion again", nil
-	case decide.Unused, decide.StackIdle, decide.SlowRemovalsFirst, decide.NotDryRun:
+	case permit.Unused, permit.StackIdle, permit.SlowRemovalsFirst, permit.NotDryRun:
 		return reason, nil
 	}
 	return reason + "; enisweep may not remove it", byHand
@@ -168,13 +169,13 @@ func (b blocker) withoutTurn(reason string, byHand report.Text) (string, report.
 	switch {
 	case ahead == nil:
 		return reason + "; enisweep may not remove it", byHand
-	case b.Verdict == report.Block:
-		return reason + "; not removed, because " + text.Name(ahead.Logical) + " is deleted later and may fail to be", byHand
-	case b.Verdict == report.Leave:
-		return reason + "; not removed, because " + text.Name(ahead.Logical) + " must be deleted first and may fail to be",
-			say("if the deletion then fails, run ", b.enisweep("sweep", b.Snapshot.Stack.Root().Name, "--retry-delete"))
+	case b.Course == permit.Block:
+		return reason + "; not removed, because " + text.Name(ahead.Name) + " is deleted later and may fail to be", byHand
+	case b.Course == permit.Leave:
+		return reason + "; not removed, because " + text.Name(ahead.Name) + " must be deleted first and may fail to be",
+			say("if the deletion then fails, run ", b.sweepAgain())
 	}
-	return reason + "; removed only once " + text.Name(ahead.Logical) + " has been deleted", nil
+	return reason + "; removed only once " + text.Name(ahead.Name) + " has been deleted", nil
 }
 
 func (b blocker) protection() string {
@@ -196,5 +197,5 @@ func (b blocker) account() string {
 }
 
 func (b blocker) fixFailure() report.Text {
-	return say("the stack's events say why " + b.Failed.Logical + " failed to delete; fix that first")
+	return say("the stack's events say why " + b.Failure.Name + " failed to delete; fix that first")
 }

@@ -33,8 +33,8 @@ func (b blocker) whichIsGone(o *owners.Owner) string {
 	if o.Kind.Lookup != owners.Cluster.Lookup {
 		return ", which is gone"
 	}
-	madeByEKS := o.Kind.Operator != "" || b.Group != nil && owners.CreatorOf(*b.Group).Service == "eks"
-	if madeByEKS || o.Namesake || b.Snapshot.Stack.Owner([]string{o.ID}, o.Kind.Resources) != nil {
+	madeByEKS := o.Kind.Operator != "" || b.Group != nil && owners.CreatorOf(*b.Group.SecurityGroup).Service == "eks"
+	if madeByEKS || o.Namesake || b.Snapshot.Teardown.ResourceByName([]string{o.ID}, o.Kind.Resources) != nil {
 		return ", which is gone"
 	}
 	return ", which is not in EKS and has no instance, so it is gone or, if self-managed, may be stopped"
@@ -61,7 +61,7 @@ func (b blocker) ownerNotShown() (string, report.Text) {
 	switch {
 	case o.Deletable != nil:
 		return reason + couldNotLookUp(&o.Deletable.Creator), b.removal()
-	case e.Account != b.Snapshot.Account:
+	case e.Account != b.Snapshot.Teardown.Account:
 		return reason + ", in account " + text.Clean(e.Account), say("have that account remove it")
 	case o.Elsewhere != "":
 		return reason + ", which is in " + text.Clean(o.Elsewhere) + " and so cannot be looked up", say("have it deleted or moved there, if it is no longer needed")

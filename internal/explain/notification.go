@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,16 +46,22 @@ func Notify(r report.Report, blocking []string, tree *stack.Tree, account, regio
 			n.Blockers[i] += " Fix: " + fix + "."
 		}
 	}
-	for _, r := range tree.Resources() {
-		if tree.Failed(r) && !r.Blockable() && !tree.Sweeper(r) && r.Type != stack.NestedType {
-			n.Next = fmt.Sprintf("%s has failed to delete too; the stack's events say why. %s", quotable.Replace(text.Name(r.Logical)), n.Next)
-			break
-		}
+	if r := otherFailure(tree); r != nil {
+		n.Next = fmt.Sprintf("%s has failed to delete too; the stack's events say why. %s", quotable.Replace(text.Name(r.Logical)), n.Next)
 	}
 	if more := len(groups) - len(n.Blockers); more > 0 {
 		n.Next = fmt.Sprintf("There %s %d more. %s", text.Plural(more, "is", "are"), more, n.Next)
 	}
 	return n
+}
+
+func otherFailure(tree *stack.Tree) *stack.Resource {
+	for _, r := range cmp.Or(tree, &stack.Tree{}).Resources() {
+		if tree.Failed(r) && !r.Blockable() && !tree.Sweeper(r) && r.Type != stack.NestedType {
+			return r
+		}
+	}
+	return nil
 }
 
 func (x Explainer) summaryAndNext(tree *stack.Tree, targets []string, where string) (summary, next string) {

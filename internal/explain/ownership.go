@@ -1,11 +1,13 @@
 package explain
 
 import (
+	"cmp"
 	"strings"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/teardown"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -33,21 +35,21 @@ var clauses = map[report.Code]clause{
 // ownershipMessage explains a blocker by whose it is.
 func (b blocker) ownershipMessage() (string, report.Text) {
 	o, count := b.Ownership, 1
-	if o.Of == decide.OfUsers {
+	if o.Of == classify.OfUsers {
 		count = len(b.ENI.Users)
 	}
 	words := clauses[b.Code]
-	if b.Code == report.NotInStack && b.Snapshot.Stack == nil {
+	if b.Code == report.NotInStack && len(b.Snapshot.Teardown.Resources) == 0 {
 		words = clause{"still exists", "still exist"}
 	}
-	if b.Code == report.RetainedByStack && o.Of == decide.OfUsers {
+	if b.Code == report.RetainedByStack && o.Of == classify.OfUsers {
 		words = clause{words.one + ", so it still runs and still bills", words.several + ", so they still run and still bill"}
 	}
 	which := ", which "
-	if b.Rule != nil && o.Of == decide.OfBlocker {
+	if b.Rule != nil && o.Of == classify.OfBlocker {
 		which = "; the rule is one that "
 	}
-	fill := strings.NewReplacer("{resource}", text.Name(o.Resource), "{stack}", text.Name(o.Stack))
+	fill := strings.NewReplacer("{resource}", text.Name(cmp.Or(o.Resource, &teardown.Resource{}).Name), "{stack}", text.Name(o.Stack))
 	reason := b.subject() + which + fill.Replace(text.Plural(max(count, 1), words.one, words.several))
 	if o.Problem != "" {
 		reason += ": " + o.Problem
@@ -70,13 +72,13 @@ func (b blocker) ownershipFix() report.Text {
 		// A change by hand would break that stack.
 		return say("update stack " + text.Name(b.Ownership.Stack) + " so that it no longer uses what is being deleted, or delete that stack")
 	case report.StaysInStack:
-		return say("update this stack so that " + text.Name(b.Ownership.Resource) + " no longer uses what is being deleted")
+		return say("update this stack so that " + text.Name(b.Ownership.Resource.Name) + " no longer uses what is being deleted")
 	case report.RetainedByStack:
-		if b.Snapshot.Stack.Root().Status.Healthy() {
-			return say("before deleting the stack, change the DeletionPolicy of " + text.Name(b.Ownership.Resource) + ", or retain what it uses as well")
+		if b.Snapshot.Teardown.Healthy {
+			return say("before deleting the stack, change the DeletionPolicy of " + text.Name(b.Ownership.Resource.Name) + ", or retain what it uses as well")
 		}
 	case report.KeepTag:
-		if b.Ownership.Of == decide.OfBlocker && b.Rule == nil && b.Dependency == nil {
+		if b.Ownership.Of == classify.OfBlocker && b.Rule == nil && b.Dependency == nil {
 			return say("if it is no longer needed, take the tag off with ", b.aws("ec2 delete-tags --resources {id} --tags Key="+network.KeepTag, b.ID))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/text"
 )
@@ -25,7 +25,7 @@ func (b blocker) subject() string {
 		return owners.DependencyOf(b.Dependency.Kind).Name
 	}
 	subject := "security group " + text.Quote(b.Group.Name)
-	if creator := owners.CreatorOf(*b.Group); creator.Name != "" {
+	if creator := owners.CreatorOf(*b.Group.SecurityGroup); creator.Name != "" {
 		subject += ", created by " + creator.Name
 	}
 	return subject
@@ -40,7 +40,7 @@ func direction(egress bool) string {
 
 // aboutENIItself reports whether a stack or a tag claims the ENI, whoever may use it.
 func (b blocker) aboutENIItself() bool {
-	return b.Ownership != nil && b.Ownership.Of == decide.OfBlocker && b.Code == b.Ownership.Code
+	return b.Ownership != nil && b.Ownership.Of == classify.OfBlocker && b.Code == b.Ownership.Code
 }
 
 func (b blocker) eniSubject() string {
@@ -101,7 +101,7 @@ func (b blocker) usersSubject() string {
 	if b.ENI.Users[0].Doubtful {
 		subject = "probably " + subject
 	}
-	aboutUsers := b.Ownership.Of == decide.OfUsers && b.Code == b.Ownership.Code
+	aboutUsers := b.Ownership.Of == classify.OfUsers && b.Code == b.Ownership.Code
 	switch {
 	case o.Deletable == nil || aboutUsers:
 		return subject

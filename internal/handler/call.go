@@ -7,10 +7,16 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/explain"
+	"github.com/enisweep/enisweep/internal/notify"
+	"github.com/enisweep/enisweep/internal/observe"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/source/cfn"
+	"github.com/enisweep/enisweep/internal/source/named"
+	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/text"
 )
@@ -29,14 +35,20 @@ func (inv *invocation) call(ctx context.Context, event props.Raw) (report.Report
 		return report.Report{}, err
 	}
 	p.DryRun = p.DryRun || !p.Apply
-	r, err := inv.direct(ctx, p, decide.Person, "direct-call")
-	if _, healthy := errors.AsType[*sweep.HealthyError](r.Err); healthy {
-		return r.Report, r.Err
-	} else if errors.Is(r.Err, sweep.ErrNoStack) {
-		return r.Report, fmt.Errorf("%w in %s, the function's Region", r.Err, inv.aws.Region)
+	var source observe.Source = &named.Source{AWS: inv.aws, IDs: p.Targets}
+	if p.StackName != "" {
+		source = &cfn.Named{AWS: inv.aws, Stack: p.StackName, Targets: stack.Targets{AssumeDeleted: p.AssumeDeleted}, Started: inv.began}
+	}
+	r, err := inv.direct(ctx, p, "direct-call", func(ctx context.Context, job sweep.Job) sweep.Result {
+		return sweep.Apply(ctx, job, source, permit.Consent{Any: true})
+	})
+	if _, healthy := errors.AsType[*cfn.HealthyError](r.Err); healthy {
+		return r.Report(), r.Err
+	} else if errors.Is(r.Err, cloud.ErrNoStack) {
+		return r.Report(), fmt.Errorf("%w in %s, the function's Region", r.Err, inv.aws.Region)
 	}
 	inv.publishResult(ctx, r)
-	return r.Report, err
+	return r.Report(), err
 }
 
 // refusesDirect reports whether a direct call would write, and may not.
@@ -44,19 +56,19 @@ func (inv *invocation) refusesDirect(p props.Properties) bool {
 	return !p.DryRun && !inv.opts.ReadOnly && !inv.opts.DirectApply
 }
 
-func (inv *invocation) direct(ctx context.Context, p props.Properties, trigger decide.Trigger, triggerName string) (sweep.Result, error) {
+func (inv *invocation) direct(ctx context.Context, p props.Properties, trigger string, run driver) (sweep.Result, error) {
 	if inv.refusesDirect(p) {
 		return sweep.Result{}, errNoDirectApply
 	}
 	if p.StackName != "" {
 		inv.log = inv.log.With("stack", p.StackName)
 	}
-	job := sweep.Job{Request: inv.sweepRequest(trigger, inv.began, p), Stack: p.StackName}
+	job := inv.job(inv.began, p)
 	job.Deadline = earliest(job.Deadline, inv.lastMoment(ctx))
 	if !p.DryRun {
-		inv.publishAbout(ctx, &job, triggerName, nil)
+		inv.publishAbout(ctx, &job, notify.Subject{Trigger: trigger, StackID: p.StackName}, nil)
 	}
-	r := inv.sweep(ctx, job, job.Deadline)
+	r := inv.guard(ctx, job, job.Deadline, run)
 	if !p.DryRun && inv.opts.ReadOnly && r.Message == "" {
 		r.Message = "nothing was changed: the function was deployed with ENISWEEP_READ_ONLY=true"
 	}
@@ -86,16 +98,16 @@ func (inv *invocation) terraform(ctx context.Context, tf json.RawMessage, p prop
 		inv.log.Error("nothing is swept", "error", invalid.Error())
 		return report.New(report.Skipped, invalid.Error()), nil
 	}
-	r, err := inv.direct(ctx, p, decide.Terraform, "terraform")
+	r, err := inv.direct(ctx, p, "terraform", sweep.Destroy)
 	switch {
 	case err != nil:
-	case r.Fails && r.Err != nil:
+	case r.Err != nil && !p.ContinueOnTimeout && !p.DryRun && !inv.opts.ReadOnly: // the caller can run it again
 		err = errors.New(explain.ReadFailed(r.Message))
 	case r.Fails:
-		err = errors.New(explain.Unfinished(r.Report))
+		err = errors.New(explain.Unfinished(r.Report()))
 	case r.Status == report.Clear:
-		inv.addWhatADestroyLeaves(ctx, p, &r.Report)
+		inv.addWhatADestroyLeaves(ctx, p, &r)
 	}
 	inv.publishResult(ctx, r)
-	return r.Report, err
+	return r.Report(), err
 }

@@ -21,7 +21,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/notify"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
@@ -99,11 +98,12 @@ type invocation struct {
 	publisher   *notify.Publisher // nil while there is nothing to publish
 }
 
-// sweepRequest is where every trigger's request gets the function's settings.
-func (inv *invocation) sweepRequest(trigger decide.Trigger, started time.Time, p props.Properties) decide.Request {
+// job is where every sweep gets the function's settings.
+func (inv *invocation) job(started time.Time, p props.Properties) sweep.Job {
 	p.DryRun = p.DryRun || inv.opts.ReadOnly
-	return decide.Request{
-		Properties: p, Trigger: trigger, Consent: decide.Consent{Any: true}, Started: started, Deadline: started.Add(p.Timeout), ProtectedVPCs: inv.opts.ProtectedVPCs,
+	return sweep.Job{
+		AWS: inv.aws, Log: inv.log, Properties: p, ProtectedVPCs: inv.opts.ProtectedVPCs,
+		Started: started, Deadline: started.Add(p.Timeout), MaxBlockers: maxListed,
 	}
 }
 
@@ -138,24 +138,24 @@ func earliest(a, b time.Time) time.Time {
 // stuckAfter is how long after it was told to stop a sweep is given up for hung.
 const stuckAfter = 1500 * time.Millisecond
 
-// sweep runs the job until stop.
-func (inv *invocation) sweep(ctx context.Context, job sweep.Job, stop time.Time) sweep.Result {
-	return inv.guard(ctx, job, stop, func(ctx context.Context, job sweep.Job) sweep.Result { return sweep.Run(ctx, inv.aws, inv.log, job) })
+// driver is one of package sweep's, with its further arguments filled in.
+type driver func(context.Context, sweep.Job) sweep.Result
+
+func with[Arg any](run func(context.Context, sweep.Job, Arg) sweep.Result, arg Arg) driver {
+	return func(ctx context.Context, job sweep.Job) sweep.Result { return run(ctx, job, arg) }
 }
 
-// guard calls run, and has a result soon after stop even if run panics or hangs.
-func (inv *invocation) guard(ctx context.Context, job sweep.Job, stop time.Time, run func(context.Context, sweep.Job) sweep.Result) sweep.Result {
+// guard runs the job until stop, or the invocation's last moment. It has a result soon after even if the driver panics or hangs.
+func (inv *invocation) guard(ctx context.Context, job sweep.Job, stop time.Time, run driver) sweep.Result {
+	stop = earliest(stop, inv.lastMoment(ctx))
 	ctx, cancel := context.WithDeadline(ctx, stop)
 	defer cancel()
 	broken := func(err error) sweep.Result {
-		return sweep.Result{
-			Report: report.New(report.Skipped, err.Error()), Err: err, Fails: job.FailsWithoutReading(), Unfinished: ctx.Err() != nil, Timers: job.Timers,
-		}
+		return sweep.Result{Outcome: sweep.Outcome{Status: report.Skipped, Message: err.Error(), Err: err, Unfinished: ctx.Err() != nil}, Carried: job.Earlier}
 	}
 	var latest atomic.Pointer[func() sweep.Result]
 	latest.Store(new(func() sweep.Result { return broken(errHung) }))
 	job.OnPass = func(result func() sweep.Result) { latest.Store(&result) }
-	job.MaxBlockers = maxListed
 
 	done := make(chan sweep.Result, 1)
 	go func() {

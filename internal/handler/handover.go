@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
 	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/memory"
 	"github.com/enisweep/enisweep/internal/protocol"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/sweep"
@@ -31,8 +32,8 @@ const (
 // resume makes the job go on from where the invocation before left it, if there was one.
 func (inv *invocation) resume(job *sweep.Job, last *protocol.HandOver) {
 	if last != nil && !last.Started.IsZero() {
-		job.Started, job.Timers = earliest(last.Started, inv.began), last.Since
-		job.WouldRemove, job.Reached = last.Earlier.WouldRemove, last.Earlier.Reached
+		job.Started = earliest(last.Started, inv.began)
+		job.Earlier = sweep.Carried{Memory: memory.Decode(last.Since), WouldRemove: last.Earlier.WouldRemove, Tried: last.Earlier.Reached}
 		job.Deadline = earliest(last.Deadline, job.Started.Add(job.Timeout))
 	}
 }
@@ -40,24 +41,30 @@ func (inv *invocation) resume(job *sweep.Job, last *protocol.HandOver) {
 // nextEvent returns this invocation's event with another hand-over in it.
 type nextEvent func(*protocol.HandOver) any
 
-// handsOver passes an unfinished sweep to a new invocation. If it does, it says so in the result.
-func (inv *invocation) handsOver(ctx context.Context, job sweep.Job, r *sweep.Result, last *protocol.HandOver, event nextEvent) bool {
+// handsOver passes an unfinished sweep to a new invocation, and reports whether it did.
+func (inv *invocation) handsOver(ctx context.Context, job sweep.Job, r sweep.Result, last *protocol.HandOver, event nextEvent) bool {
 	if !r.Unfinished || time.Until(job.Deadline) < worthHandingOver {
 		return false
 	}
-	if err := inv.handOver(ctx, job, *r, last, event); err != nil {
+	if err := inv.handOver(ctx, job, r, last, event); err != nil {
 		inv.log.Error("could not hand over, so finishing now", "error", cloud.Describe(err))
 		return false
 	}
-	r.Status, r.Message = report.Timeout, "handed over to the next invocation"
-	inv.emit(removed(*r), r.Message)
+	inv.emit(removed(r), handedOverMessage)
 	return true
+}
+
+const handedOverMessage = "handed over to the next invocation"
+
+// handedOver is the report of an invocation that has handed over.
+func handedOver(r sweep.Result) report.Report {
+	return sweep.Result{Outcome: sweep.Outcome{Status: report.Timeout, Message: handedOverMessage}, Found: r.Found}.Report()
 }
 
 // handOver invokes the function with the sweep's deadline and running timers.
 func (inv *invocation) handOver(ctx context.Context, job sweep.Job, r sweep.Result, last *protocol.HandOver, event nextEvent) error {
 	next := protocol.HandOver{
-		Hop: 1, Started: job.Started, Deadline: job.Deadline, Since: r.Timers.Shortened(maxTimers),
+		Hop: 1, Started: job.Started, Deadline: job.Deadline, Since: r.Memory.Encode(maxTimers),
 		Earlier: inv.publisher.HandOver(r),
 	}
 	if last != nil {

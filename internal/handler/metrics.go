@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/write"
 )
 
 const secondsWaited = "SecondsWaited"
@@ -18,7 +18,7 @@ type metrics map[string]float64
 func removed(r sweep.Result) metrics {
 	m := metrics{"Removed": 0}
 	for _, a := range r.Actions {
-		if a.Result == report.Done && a.Action != string(decide.DetachENI) {
+		if a.Result == report.Done && a.Action != string(write.DetachENI) {
 			m["Removed"]++
 		}
 	}

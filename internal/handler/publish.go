@@ -19,9 +19,9 @@ import (
 const publishBeforeAnswer = time.Second
 
 // publishAbout makes the job's events go to the bus. It is not called for a mere plan or a test event.
-func (inv *invocation) publishAbout(ctx context.Context, job *sweep.Job, trigger string, last *protocol.HandOver) {
-	subject := notify.Subject{Trigger: trigger, Sweeper: job.Resource, StackID: job.Stack, DryRun: job.DryRun, Account: inv.functionAccount(), Region: inv.aws.Region}
-	if id, err := arn.Parse(job.Stack); err == nil {
+func (inv *invocation) publishAbout(ctx context.Context, job *sweep.Job, subject notify.Subject, last *protocol.HandOver) {
+	subject.DryRun, subject.Account, subject.Region = job.DryRun, inv.functionAccount(), inv.aws.Region
+	if id, err := arn.Parse(subject.StackID); err == nil {
 		subject.Account = id.AccountID
 	}
 	client := func() notify.Client { return cloud.Client(inv.aws, eventbridge.NewFromConfig) }

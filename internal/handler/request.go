@@ -11,10 +11,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/protocol"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/source/cfn"
 	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/text"
 )
@@ -80,7 +80,7 @@ func (inv *invocation) safely(ctx context.Context, req protocol.Request, invalid
 		a := answer{Report: report.New(report.Skipped, err.Error()), status: protocol.Failed, physicalID: cmp.Or(req.PhysicalResourceID, invalidID), lines: []string{err.Error()}}
 		if deleting {
 			a.status = protocol.Success
-			inv.emit(measure(sweep.Result{Report: a.Report}, 0), "finished", "status", a.Status)
+			inv.emit(measure(sweep.Result{Outcome: sweep.Outcome{Status: a.Status}}, 0), "finished", "status", a.Status)
 		}
 		return a
 	}
@@ -104,14 +104,12 @@ func (inv *invocation) safely(ctx context.Context, req protocol.Request, invalid
 	if !ok {
 		return refuse(fmt.Errorf("StackId: %s is not valid; expected a stack's ARN", text.Quote(req.StackID)))
 	}
-	job := sweep.Job{
-		Request: inv.sweepRequest(decide.CloudFormation, req.Sent(inv.began), p),
-		Stack:   stackID, Resource: strings.TrimSpace(req.LogicalResourceID), Awaited: req.ResponseURL != "",
-	}
+	job := inv.job(req.Sent(inv.began), p)
+	sweeper := cfn.Sweeper{Stack: stackID, Resource: strings.TrimSpace(req.LogicalResourceID), Awaited: req.ResponseURL != ""}
 	if deleting {
-		return inv.delete(ctx, req, job)
+		return inv.delete(ctx, req, job, sweeper)
 	}
-	a, err = inv.create(ctx, job)
+	a, err = inv.create(ctx, job, sweeper)
 	if err != nil {
 		return refuse(err)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/props"
-	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/source/cfn"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -22,7 +22,7 @@ type Settings struct {
 
 	// Watch makes the function act on CloudFormation's stack events.
 	Watch      bool
-	Watched    sweep.Watched
+	Watched    cfn.Watched
 	AlsoDelete []props.Extra // for a watch, which has no properties
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/handler"
 	"github.com/enisweep/enisweep/internal/props"
-	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/source/cfn"
 )
 
 func TestSettingsAsPeopleTypeThem(t *testing.T) {
@@ -19,7 +19,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 	})
 	want := handler.Settings{
 		Watch: true, ProtectedVPCs: []string{"vpc-0a1b2c3d", "vpc-0a1b2c3e"}, AlsoDelete: []props.Extra{props.ForeignRules},
-		Watched: sweep.Watched{Names: []string{"pr-*", "eksctl-*"}, TagKey: "team name", TagValue: "a=b"},
+		Watched: cfn.Watched{Names: []string{"pr-*", "eksctl-*"}, TagKey: "team name", TagValue: "a=b"},
 	}
 	if !reflect.DeepEqual(got, want) || len(problems) > 0 {
 		t.Errorf("got %+v, %v", got, problems)

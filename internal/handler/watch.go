@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/notify"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/protocol"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/source/cfn"
 	"github.com/enisweep/enisweep/internal/sweep"
 )
 
@@ -41,22 +42,21 @@ func fromEventBridge(event props.Raw) bool {
 
 // watch handles a stack's event. It never fails: Lambda would only deliver the event again.
 func (inv *invocation) watch(ctx context.Context, payload []byte) report.Report {
-	event, stackARN, err := inv.readStackEvent(ctx, payload)
+	event, stackARN, err := inv.readStackEvent(payload)
 	if err != nil {
 		return inv.ignore(err.Error())
 	}
 	inv.log = inv.log.With("stack", stackARN.String())
-	job := sweep.Job{Stack: stackARN.String(), Watched: inv.opts.Watched, Request: inv.sweepRequest(decide.Watch, inv.began,
-		props.Properties{Timeout: watchFor, AlsoDelete: inv.opts.AlsoDelete})}
-	job.Watched.Function, job.Watched.Continued = inv.functionName(), event.HandOver != nil
+	job := inv.job(inv.began, props.Properties{Timeout: watchFor, AlsoDelete: inv.opts.AlsoDelete})
 	inv.resume(&job, event.HandOver)
-	inv.publishAbout(ctx, &job, "watch", event.HandOver)
+	inv.publishAbout(ctx, &job, notify.Subject{Trigger: "watch", StackID: stackARN.String()}, event.HandOver)
 
-	r := inv.guard(ctx, job, earliest(job.Deadline, inv.lastMoment(ctx)), func(ctx context.Context, job sweep.Job) sweep.Result {
-		return sweep.Watch(ctx, inv.aws, inv.log, job)
-	})
+	r := inv.guard(ctx, job, job.Deadline, with[sweep.Followed](sweep.Follow, &cfn.Watch{
+		AWS: inv.aws, Stack: stackARN.String(), Watched: inv.opts.Watched, Started: job.Started,
+		Function: inv.functionName(), Continued: event.HandOver != nil, Tried: job.Earlier.Tried,
+	}))
 	switch {
-	case errors.Is(r.Err, sweep.ErrNotWatched), errors.Is(r.Err, sweep.ErrNoStack):
+	case errors.Is(r.Err, cfn.ErrNotWatched), errors.Is(r.Err, cloud.ErrNoStack):
 		return inv.ignore(r.Err.Error())
 	case event.HandOver == nil && r.Err == nil && len(r.Targets) == 0:
 		return inv.ignore("the stack is deleting no security group, subnet or VPC")
@@ -65,14 +65,15 @@ func (inv *invocation) watch(ctx context.Context, payload []byte) report.Report 
 		event.HandOver = next
 		return event
 	}
-	if !inv.handsOver(ctx, job, &r, event.HandOver, encode) {
-		inv.finish(r, job.Started)
-		inv.publishResult(ctx, r)
+	if inv.handsOver(ctx, job, r, event.HandOver, encode) {
+		return handedOver(r)
 	}
-	return r.Report
+	inv.finish(r, job.Started)
+	inv.publishResult(ctx, r)
+	return r.Report()
 }
 
-func (inv *invocation) readStackEvent(ctx context.Context, payload []byte) (event stackEvent, stackARN arn.ARN, err error) {
+func (inv *invocation) readStackEvent(payload []byte) (event stackEvent, stackARN arn.ARN, err error) {
 	if !inv.opts.Watch {
 		return event, stackARN, errors.New("the function does not watch stacks: ENISWEEP_WATCH is not true")
 	}
@@ -86,20 +87,10 @@ func (inv *invocation) readStackEvent(ctx context.Context, payload []byte) (even
 	switch {
 	case stackARN.Region != inv.aws.Region || cmp.Or(event.Region, stackARN.Region) != stackARN.Region:
 		return event, stackARN, errors.New("it is from another Region")
-	case cmp.Or(event.Account, stackARN.AccountID) != stackARN.AccountID || inv.isOtherAccount(ctx, stackARN.AccountID):
+	case cmp.Or(event.Account, stackARN.AccountID) != stackARN.AccountID: // CloudFormation describes no other account's stack in any case
 		return event, stackARN, errors.New("it is from another account")
 	}
 	return event, stackARN, nil
-}
-
-// isOtherAccount asks STS only if the function's ARN does not settle it, as under an emulator, which makes
-// that ARN up. Without an answer the stack is tried: CloudFormation describes no other account's.
-func (inv *invocation) isOtherAccount(ctx context.Context, account string) bool {
-	if account == inv.functionAccount() {
-		return false
-	}
-	caller, err := inv.aws.STS().GetCallerIdentity(ctx, nil)
-	return err == nil && aws.ToString(caller.Account) != account
 }
 
 // ignore logs the one line of an event that calls for nothing. Most do, so they count in no metric.

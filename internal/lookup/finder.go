@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -28,14 +29,18 @@ const (
 	skipHungFor = 20 * time.Second
 )
 
-// Finder looks owners up and remembers them for one run.
-type Finder struct {
-	// Budget is how long a service gets in one pass.
+// Options say how much a Finder asks.
+type Options struct {
+	// Budget is how long a service gets in one pass, if not the usual.
 	Budget time.Duration
 	// OnlyLikelyOrphans leaves an attached ENI's owner unknown unless its service is known to leave ENIs
 	// behind. Most ENIs in a Region have a live owner, and most services take a call for each.
 	OnlyLikelyOrphans bool
+}
 
+// Finder looks owners up and remembers them for one run.
+type Finder struct {
+	Options
 	aws       *cloud.Clients
 	account   string
 	functions map[*owners.Lookup]function
@@ -54,9 +59,10 @@ type answer struct {
 }
 
 // New returns a Finder for the caller's own account.
-func New(aws *cloud.Clients, account string) *Finder {
+func New(aws *cloud.Clients, account string, options Options) *Finder {
+	options.Budget = cmp.Or(options.Budget, usualBudget)
 	return &Finder{
-		Budget: usualBudget, aws: aws, account: account, lambda: functionIndex{turn: semaphore.NewWeighted(1)},
+		Options: options, aws: aws, account: account, lambda: functionIndex{turn: semaphore.NewWeighted(1)},
 		functions: functions(), absences: absences{since: map[absentOwner]time.Time{}}, hung: map[*owners.Lookup]time.Time{},
 	}
 }

@@ -32,7 +32,7 @@ type stackDetail struct {
 }
 
 func (p *Publisher) detail(r sweep.Result) detail {
-	d := detail{Report: r.Report, Trigger: p.subject.Trigger, Sweeper: p.subject.Sweeper, DryRun: p.subject.DryRun}
+	d := detail{Report: r.Report(), Trigger: p.subject.Trigger, Sweeper: p.subject.Sweeper, DryRun: p.subject.DryRun}
 	d.Actions, d.Omitted = append(append([]report.Action{}, p.earlier.Actions...), r.Actions...), r.Omitted+p.earlier.Omitted
 	if r.Tree != nil {
 		root := r.Tree.Root()

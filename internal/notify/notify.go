@@ -3,12 +3,10 @@ package notify
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -71,13 +69,12 @@ func New(client func() Client, log *slog.Logger, subject Subject, earlier protoc
 func (p *Publisher) Blocked(ctx context.Context, ids []string, result func() sweep.Result) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(ids, " "))))
+	digest := text.Digest(ids)
 	if len(ids) == 0 || digest == p.earlier.Blocked {
 		return
 	}
 	p.earlier.Blocked = digest
-	d := p.detail(result())
-	d.Status, d.Message = report.Blocked, ""
+	d := p.detail(sweep.Result{Outcome: sweep.Outcome{Status: report.Blocked}, Found: result().Found})
 	d.Notification = new(explain.Notify(d.Report, ids, d.tree, p.subject.Account, p.subject.Region))
 	p.send(ctx, DeletionBlocked, d)
 }
@@ -104,7 +101,7 @@ func (p *Publisher) HandOver(r sweep.Result) protocol.Earlier {
 	all.Trim(maxActions)
 	return protocol.Earlier{
 		Blocked: p.earlier.Blocked, Actions: all.Actions, Omitted: all.Omitted,
-		WouldRemove: r.WouldRemove[:min(len(r.WouldRemove), maxBlockers)], Reached: r.Reached[:min(len(r.Reached), maxReached)],
+		WouldRemove: r.WouldRemove[:min(len(r.WouldRemove), maxBlockers)], Reached: r.Tried[:min(len(r.Tried), maxReached)],
 	}
 }
 

@@ -1,5 +1,3 @@
-// Package observe reads networks and stacks, and never writes. It lists by target and
-// leaves all classification to later: a filter on description or type would miss ENIs.
 package observe
 
 import (
@@ -26,19 +24,19 @@ var eniFilters = []struct {
 // view as others are removed, and EC2 allows no more deletions in half an hour.
 const MaxENIs = 10_000
 
-// ENIs lists the ENIs of targets.
-type ENIs struct {
-	Client ec2.DescribeNetworkInterfacesAPIClient
-	Limit  int // the most that a listing holds
+// eniLister lists the ENIs of targets.
+type eniLister struct {
+	client ec2.DescribeNetworkInterfacesAPIClient
+	limit  int // the most that a listing holds
 
 	// inVain counts, for each filter, the listings in a row that found nothing that wider ones had not.
 	inVain map[network.Kind]int
 	empty  bool // the last listing found nothing at all
 }
 
-// List returns the targets' ENIs, sorted by id, and whether there are more than Limit. Unless
+// list returns the targets' ENIs, sorted by id, and whether there are more than the limit. Unless
 // all is set it skips the filters that have twice found nothing new, which leaves one call while a wait lasts.
-func (l *ENIs) List(ctx context.Context, targets []string, all bool) (enis []*network.ENI, more bool, err error) {
+func (l *eniLister) list(ctx context.Context, targets []string, all bool) (enis []*network.ENI, more bool, err error) {
 	found, inVain := map[string]*network.ENI{}, map[network.Kind]int{}
 	ctx, enough := context.WithCancel(ctx)
 	defer enough()
@@ -47,11 +45,11 @@ func (l *ENIs) List(ctx context.Context, targets []string, all bool) (enis []*ne
 		if !all && !l.empty && l.inVain[filter.kind] >= 2 {
 			continue
 		}
-		err := cloud.ENIs(ctx, l.Client, filter.name, network.OfKind(targets, filter.kind), func(e *network.ENI) {
+		err := cloud.ENIs(ctx, l.client, filter.name, network.OfKind(targets, filter.kind), func(e *network.ENI) {
 			switch {
 			case found[e.ID] != nil:
 				found[e.ID] = e
-			case len(found) == l.Limit:
+			case len(found) == l.limit:
 				more = true
 				enough()
 			default:
@@ -67,8 +65,8 @@ func (l *ENIs) List(ctx context.Context, targets []string, all bool) (enis []*ne
 	}
 	// What blocks a gateway's attachment is every public address in its VPC.
 	for _, id := range targets {
-		err := cloud.ENIs(ctx, l.Client, "vpc-id", []string{network.AttachedVPC(id)}, func(e *network.ENI) {
-			if e.PublicIP != "" && len(found) < l.Limit {
+		err := cloud.ENIs(ctx, l.client, "vpc-id", []string{network.AttachedVPC(id)}, func(e *network.ENI) {
+			if e.PublicIP != "" && len(found) < l.limit {
 				found[e.ID] = e
 			}
 		})

@@ -17,7 +17,8 @@ import (
 // A security group comes with all of its rules, which can take 30 kB; see cloud.PageSize. Other items are small.
 var groupPageSize, largestPage = aws.Int32(100), aws.Int32(1000)
 
-func listGroups(ctx context.Context, client *ec2.Client, filter string, values []string, visit func(network.SecurityGroup)) error {
+// ListGroups visits the security groups that match a filter.
+func ListGroups(ctx context.Context, client *ec2.Client, filter string, values []string, visit func(network.SecurityGroup)) error {
 	return cloud.Filtered(ctx, filter, values, func(f []types.Filter) *ec2.DescribeSecurityGroupsPaginator {
 		return ec2.NewDescribeSecurityGroupsPaginator(client, &ec2.DescribeSecurityGroupsInput{Filters: f, MaxResults: groupPageSize})
 	}, func(page *ec2.DescribeSecurityGroupsOutput) {
@@ -47,11 +48,11 @@ func convertGroup(g types.SecurityGroup) network.SecurityGroup {
 func (l *listing) securityGroups(ctx context.Context, into *network.Inventory) error {
 	groups := map[string]network.SecurityGroup{}
 	keep := func(g network.SecurityGroup) { groups[g.ID] = g }
-	l.groupsErr = listGroups(ctx, l.ec2, "vpc-id", slices.Concat(l.vpcs, l.VPCs), keep)
-	elsewhere := slices.DeleteFunc(network.OfKind(l.Deleted, network.KindSecurityGroup), func(id string) bool { return groups[id].ID != "" })
+	l.groupsErr = ListGroups(ctx, l.ec2, "vpc-id", slices.Concat(l.vpcs, l.groupsOf), keep)
+	elsewhere := slices.DeleteFunc(network.OfKind(l.deleted, network.KindSecurityGroup), func(id string) bool { return groups[id].ID != "" })
 	for _, filter := range []string{"group-id", "ip-permission.group-id", "egress.ip-permission.group-id"} {
 		if l.groupsErr == nil {
-			l.groupsErr = listGroups(ctx, l.ec2, filter, elsewhere, keep)
+			l.groupsErr = ListGroups(ctx, l.ec2, filter, elsewhere, keep)
 		}
 	}
 	l.groups = slices.SortedFunc(maps.Values(groups), func(a, b network.SecurityGroup) int { return cmp.Compare(a.ID, b.ID) })
@@ -63,7 +64,7 @@ func (l *listing) securityGroups(ctx context.Context, into *network.Inventory) e
 func (l *listing) groupsInScope() map[string]string {
 	vpcOf := map[string]string{}
 	for _, g := range l.groups {
-		if slices.Contains(l.vpcs, g.VPC) || slices.Contains(l.VPCs, g.VPC) || slices.Contains(l.Deleted, g.ID) {
+		if slices.Contains(l.vpcs, g.VPC) || slices.Contains(l.groupsOf, g.VPC) || slices.Contains(l.deleted, g.ID) {
 			vpcOf[g.ID] = g.VPC
 		}
 	}

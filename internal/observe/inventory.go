@@ -15,29 +15,28 @@ import (
 	"github.com/enisweep/enisweep/internal/parallel"
 )
 
-// Scope says what to take an inventory of.
-type Scope struct {
-	// Deleted holds security groups, subnets and VPCs of which every blocker matters.
-	Deleted []string
-	// VPCs holds further VPCs, of which only the security groups matter, since those can be orphans.
-	VPCs         []string
-	TargetGroups bool // whether to list those too
+// coverage says what to take an inventory of.
+type coverage struct {
+	// deleted holds security groups, subnets and VPCs of which every blocker matters.
+	deleted []string
+	// groupsOf holds further VPCs, of which only the security groups matter, since those can be orphans.
+	groupsOf         []string
+	withTargetGroups bool
 }
 
-// Inventory lists all that can block a target and is not an ENI. Each kind is listed by itself, so that
+// inventory lists all that can block a target and is not an ENI. Each kind is listed by itself, so that
 // one can be read again alone, and so that one which fails is known to be unread and hides no other.
-type Inventory struct {
-	AWS *cloud.Clients
-
+type inventory struct {
+	aws    *cloud.Clients
 	byKind map[network.Kind]network.Inventory
 }
 
 // listing is one reading of the inventory.
 type listing struct {
-	Scope
+	coverage
 	aws  *cloud.Clients
 	ec2  *ec2.Client
-	vpcs []string // those among Scope.Deleted
+	vpcs []string // those among coverage.deleted
 	// The listings of rules and associations rest on that of security groups.
 	groups    []network.SecurityGroup
 	groupsErr error
@@ -66,8 +65,7 @@ var parts = []part{
 	{network.KindTargetGroup, (*listing).targetGroups, false},
 }
 
-// Kinds returns every kind that an inventory lists.
-func Kinds() []network.Kind {
+func inventoryKinds() []network.Kind {
 	kinds := make([]network.Kind, len(parts))
 	for i, p := range parts {
 		kinds[i] = p.kind
@@ -75,10 +73,10 @@ func Kinds() []network.Kind {
 	return kinds
 }
 
-// Read lists those kinds afresh and returns the whole inventory. results has an entry, nil
+// read lists those kinds afresh and returns the whole inventory. results has an entry, nil
 // for success, for each kind that it listed. Nothing is kept of a kind whose listing failed.
-func (v *Inventory) Read(ctx context.Context, scope Scope, kinds []network.Kind) (all network.Inventory, results map[network.Kind]error) {
-	l := &listing{Scope: scope, aws: v.AWS, ec2: v.AWS.EC2(), vpcs: network.OfKind(scope.Deleted, network.KindVPC)}
+func (v *inventory) read(ctx context.Context, kinds []network.Kind, of coverage) (all network.Inventory, results map[network.Kind]error) {
+	l := &listing{coverage: of, aws: v.aws, ec2: v.aws.EC2(), vpcs: network.OfKind(of.deleted, network.KindVPC)}
 	groups := slices.ContainsFunc(parts, func(p part) bool { return p.withGroups && slices.Contains(kinds, p.kind) })
 	wanted := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !slices.Contains(kinds, p.kind) && (!p.withGroups || !groups) })
 
@@ -96,9 +94,6 @@ func (v *Inventory) Read(ctx context.Context, scope Scope, kinds []network.Kind)
 		}
 	})
 
-	if v.byKind == nil {
-		v.byKind = map[network.Kind]network.Inventory{}
-	}
 	results = map[network.Kind]error{}
 	for i, p := range wanted {
 		results[p.kind], v.byKind[p.kind] = errs[i], found[i]
@@ -118,7 +113,7 @@ func (v *Inventory) Read(ctx context.Context, scope Scope, kinds []network.Kind)
 }
 
 func (l *listing) targetGroups(ctx context.Context, into *network.Inventory) error {
-	if !l.TargetGroups || len(l.vpcs) == 0 {
+	if !l.withTargetGroups || len(l.vpcs) == 0 {
 		return nil
 	}
 	vpcOf := map[string]string{}

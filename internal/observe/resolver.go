@@ -12,7 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/reread"
 	"github.com/enisweep/enisweep/internal/stack"
 )
 
@@ -21,15 +23,13 @@ const (
 	reuseStatus = 10 * time.Second
 	// resolveBudget is how long one pass spends on questions. The rest are asked in the next.
 	resolveBudget = 8 * time.Second
-	// Once no question has been answered for this long, the sweep goes on without the answers.
-	resolveLimit = time.Minute
 )
 
 // StackResolver finds out which stack lists a resource, and what that stack is doing.
 type StackResolver struct {
 	client *cloudformation.Client
 	// Known holds the answers, by resource id or stack id.
-	Known map[string]stack.Membership
+	Known map[string]classify.Membership
 
 	stackOf      map[string]string // by resource id; "" for a resource of no stack
 	asked        map[string]time.Time
@@ -38,7 +38,7 @@ type StackResolver struct {
 
 // NewStackResolver returns a StackResolver that knows nothing yet.
 func NewStackResolver(client *cloudformation.Client) *StackResolver {
-	return &StackResolver{client: client, Known: map[string]stack.Membership{}, stackOf: map[string]string{}, asked: map[string]time.Time{}}
+	return &StackResolver{client: client, Known: map[string]classify.Membership{}, stackOf: map[string]string{}, asked: map[string]time.Time{}}
 }
 
 // Ask answers the questions that are new, or whose answers are old. With fresh, no stack's status is reused.
@@ -68,33 +68,34 @@ func (r *StackResolver) Ask(ctx context.Context, ids []string, fresh bool) error
 // fail gives the open questions the error as their answer, once there is no use in waiting for a better one.
 func (r *StackResolver) fail(ids []string, err error) {
 	r.failingSince = cmp.Or(r.failingSince, time.Now())
-	if !cloud.Denied(err) && time.Since(r.failingSince) < resolveLimit {
+	if !reread.OtherStack.GivesUp(reread.Failure{Cause: cloud.CauseOf(err), For: time.Since(r.failingSince)}) {
 		return
 	}
 	for _, id := range ids {
 		r.asked[id] = time.Now()
 		if !r.Known[id].Read {
-			r.Known[id] = stack.Membership{Problem: cloud.Describe(err), Denied: cloud.Denied(err)}
+			r.Known[id] = classify.Membership{Problem: cloud.Describe(err), Denied: cloud.Denied(err)}
 		}
 	}
 }
 
-func (r *StackResolver) resolve(ctx context.Context, id string) (stack.Membership, error) {
+func (r *StackResolver) resolve(ctx context.Context, id string) (classify.Membership, error) {
 	stackID, err := r.findStack(ctx, id)
 	if err != nil || stackID == "" {
-		return stack.Membership{Read: err == nil}, err
+		return classify.Membership{Read: err == nil}, err
 	}
 	if m := r.Known[stackID]; m.Read && time.Since(r.asked[stackID]) < reuseStatus {
 		return m, nil
 	}
-	described, err := describeStack(ctx, r.client, stackID)
-	if errors.Is(err, ErrNoStack) {
+	described, err := cloud.DescribeStack(ctx, r.client, stackID)
+	if errors.Is(err, cloud.ErrNoStack) {
 		described.StackStatus = types.StackStatusDeleteComplete
 	} else if err != nil {
-		return stack.Membership{}, err
+		return classify.Membership{}, err
 	}
-	m := stack.Membership{
-		Read: true, StackID: stackID, StackName: stack.NameOf(stackID), RootID: cmp.Or(aws.ToString(described.RootId), stackID), Status: stack.Status(described.StackStatus),
+	m := classify.Membership{
+		Read: true, StackID: stackID, StackName: stack.NameOf(stackID), RootID: cmp.Or(aws.ToString(described.RootId), stackID),
+		State: stack.Status(described.StackStatus).Deletion(),
 	}
 	r.Known[stackID], r.asked[stackID] = m, time.Now()
 	return m, nil
@@ -110,12 +111,12 @@ func (r *StackResolver) findStack(ctx context.Context, id string) (string, error
 	}
 	out, err := r.client.DescribeStackResources(ctx, &cloudformation.DescribeStackResourcesInput{PhysicalResourceId: &id})
 	switch {
-	case cloud.Is(err, validationError):
+	case cloud.Is(err, cloud.ValidationError):
 		r.stackOf[id] = ""
 	case err != nil:
 		return "", err
 	case len(out.StackResources) == 0:
-		return "", errEmpty("DescribeStackResources")
+		return "", cloud.EmptyAnswer("DescribeStackResources")
 	case slices.ContainsFunc(out.StackResources, func(r types.StackResource) bool {
 		return aws.ToString(r.PhysicalResourceId) == id && r.ResourceStatus == types.ResourceStatusDeleteComplete
 	}):

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -11,32 +10,42 @@ import (
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/network"
-	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/reread"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
-// Existing returns the tags of those of the security groups, subnets, VPCs and ENIs that one listing shows.
-func Existing(ctx context.Context, client *ec2.Client, ids []string) (map[string]network.Tags, error) {
-	found := map[string]network.Tags{}
-	err := listGroups(ctx, client, "group-id", network.OfKind(ids, network.KindSecurityGroup), func(g network.SecurityGroup) { found[g.ID] = g.Tags })
+// Existing returns the tags of those of the security groups, subnets, VPCs and ENIs that exist.
+func Existing(ctx context.Context, client *ec2.Client, ids []string) (found map[string]network.Tags, err error) {
+	found = map[string]network.Tags{}
+	reread.IfAbsent(ctx, func() bool {
+		err = listByID(ctx, client, ids, found)
+		return err == nil && len(found) < len(ids)
+	})
 	if err != nil {
 		return nil, err
+	}
+	return found, nil
+}
+
+func listByID(ctx context.Context, client *ec2.Client, ids []string, found map[string]network.Tags) error {
+	err := ListGroups(ctx, client, "group-id", network.OfKind(ids, network.KindSecurityGroup), func(g network.SecurityGroup) { found[g.ID] = g.Tags })
+	if err != nil {
+		return err
 	}
 	err = listSubnets(ctx, client, "subnet-id", network.OfKind(ids, network.KindSubnet), func(s types.Subnet) {
 		found[aws.ToString(s.SubnetId)] = cloud.EC2Tags(s.Tags)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := listVPCs(ctx, client, network.OfKind(ids, network.KindVPC), found); err != nil {
-		return nil, err
+		return err
 	}
-	err = cloud.ENIs(ctx, client, "network-interface-id", network.OfKind(ids, network.KindENI), func(e *network.ENI) { found[e.ID] = e.Tags })
-	return found, err
+	return cloud.ENIs(ctx, client, "network-interface-id", network.OfKind(ids, network.KindENI), func(e *network.ENI) { found[e.ID] = e.Tags })
 }
 
-// VPCTags returns the tags of VPCs that something was seen in. It is an error if the listing lacks one, since that would hide a tag.
-func VPCTags(ctx context.Context, client *ec2.Client, ids []string) (map[string]network.Tags, error) {
+// vpcTags returns the tags of VPCs that something was seen in. It is an error if the listing lacks one, since that would hide a tag.
+func vpcTags(ctx context.Context, client *ec2.Client, ids []string) (map[string]network.Tags, error) {
 	found := map[string]network.Tags{}
 	if err := listVPCs(ctx, client, ids, found); err != nil {
 		return nil, err
@@ -68,29 +77,4 @@ func VPCs(ctx context.Context, client ec2.DescribeVpcsAPIClient) ([]string, erro
 		}
 	})
 	return ids, err
-}
-
-// identifyGroups replaces names with ids: CloudFormation knows a security group that was
-// declared without a VpcId, and so is in the default VPC, by its name.
-func (s *Stacks) identifyGroups(ctx context.Context, stackID string, resources []stack.Resource) error {
-	for i, r := range resources {
-		if r.Type != "AWS::EC2::SecurityGroup" || r.Physical == "" || network.KindOf(r.Physical) != "" {
-			continue
-		}
-		key := stackID + " " + r.Physical
-		if s.groupIDs[key] == "" && !r.Deleted() {
-			id := ""
-			err := listGroups(ctx, s.aws.EC2(), "group-name", []string{r.Physical}, func(g network.SecurityGroup) {
-				if g.Tags.Stack() == stackID {
-					id = g.ID
-				}
-			})
-			if err != nil {
-				return err
-			}
-			s.groupIDs[key] = id
-		}
-		resources[i].Physical = cmp.Or(s.groupIDs[key], r.Physical)
-	}
-	return nil
 }

@@ -5,31 +5,18 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/test/generated"
 )
 
 var update = flag.Bool("update", false, "rewrite the tables in docs/owners.md")
 
 func TestDocsListEveryOwner(t *testing.T) {
-	const path, marker = "../../docs/owners.md", "<!-- The rest is generated from internal/owners by `make generate`. -->\n"
-	page, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	intro, _, _ := strings.Cut(string(page), marker)
-	want := intro + marker + tables()
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if string(page) != want {
-		t.Error("docs/owners.md is out of date; run make generate")
-	}
+	generated.Page(t, "../../docs/owners.md", tables(), *update)
 }
 
 func tables() string {

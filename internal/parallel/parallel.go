@@ -4,6 +4,7 @@ package parallel
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 
@@ -20,12 +21,17 @@ func New(ctx context.Context, limit int) (Group, context.Context) {
 	return Group{group}, ctx
 }
 
-// Go starts the call as soon as the limit allows.
-func (g Group) Go(call func() error) {
+type panicError struct {
+	error
+	trace []byte
+}
+
+// Go starts the call as soon as the limit allows. what names it in the error for a panic.
+func (g Group) Go(what string, call func() error) {
 	g.Group.Go(func() (err error) {
 		defer func() {
 			if p := recover(); p != nil {
-				err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+				err = panicError{fmt.Errorf("panic in %s: %v", what, p), debug.Stack()}
 			}
 		}()
 		return call()
@@ -36,12 +42,12 @@ func (g Group) Go(call func() error) {
 func Each[T any](items []T, limit int, do func(i int, item T)) {
 	group, _ := New(context.Background(), limit)
 	for i, item := range items {
-		group.Go(func() error {
+		group.Go("a goroutine", func() error {
 			do(i, item)
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		panic(err)
+	if p, panicked := errors.AsType[panicError](group.Wait()); panicked {
+		panic(fmt.Sprintf("%v\n%s", p, p.trace))
 	}
 }

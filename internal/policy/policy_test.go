@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/policy"
 )
 
@@ -99,7 +99,7 @@ func TestVariants(t *testing.T) {
 
 func TestThePolicyAllowsExactlyTheWritesThatCanBeAuthorized(t *testing.T) {
 	allowed := slices.DeleteFunc(policy.Document(widest()).Actions(), func(action string) bool { return !isWrite(action) || ofTheFunctionItself(action) })
-	if want := decide.NetworkWrites(); !slices.Equal(allowed, want) {
+	if want := permit.NetworkWrites(); !slices.Equal(allowed, want) {
 		t.Errorf("it allows %v, want %v", allowed, want)
 	}
 }

@@ -44,7 +44,7 @@ type HandOver struct {
 	Repeats  int `json:",omitempty"`
 	Started  time.Time
 	Deadline time.Time
-	Since    map[string]time.Time `json:",omitempty"` // running timers; one that is lost starts again
+	Since    map[string]time.Time `json:",omitempty"` // see package memory
 	Earlier  Earlier              `json:",omitzero"`
 }
 

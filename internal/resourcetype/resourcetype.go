@@ -91,6 +91,11 @@ var (
 	Custom = List{"Custom::*", "AWS::CloudFormation::CustomResource"}
 )
 
+// HasOwnEC2ID reports whether a resource is one of EC2's, and has an id of its own. One type has its VPC's instead.
+func HasOwnEC2ID(resourceType string) bool {
+	return strings.HasPrefix(resourceType, "AWS::EC2::") && resourceType != "AWS::EC2::VPCDHCPOptionsAssociation"
+}
+
 // MayOwnENIs reports whether a resource is a workload. inVPC is for a function, which has ENIs only with a VpcConfig.
 func MayOwnENIs(resourceType string, inVPC bool) bool {
 	if resourceType == Function || resourceType == "AWS::Serverless::Function" {

@@ -88,7 +88,7 @@ func (t *Tree) Remaining(s *Stack) []string {
 			ids = append(ids, t.Remaining(nested)...)
 		}
 		vpc := network.AttachedVPC(r.Physical)
-		if t.Pending(r) && (r.Network() && network.KindOf(r.Physical) != "" || vpc != "" && !t.Pending(t.Member(vpc))) {
+		if t.Pending(r) && (r.Network() && network.KindOf(r.Physical) != "" || vpc != "" && !t.Pending(t.EC2Resource(vpc))) {
 			ids = append(ids, r.Physical)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package stack answers questions about a CloudFormation stack and the stacks nested
-// in it, from plain data: what will be deleted, in which order, and whether the stack is idle.
+// in it, from plain data: what will be deleted, in which order, and whether the stack is at work.
 package stack
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/resourcetype"
+	"github.com/enisweep/enisweep/internal/teardown"
 	"github.com/enisweep/enisweep/internal/template"
 )
 
@@ -37,6 +38,22 @@ func (s Status) Removing() bool { return s.Deleting() || s.CleaningUp() }
 
 // Running reports whether any operation is under way.
 func (s Status) Running() bool { return strings.HasSuffix(string(s), "_IN_PROGRESS") }
+
+// Deletion says how far the deletion of a stack with this status has got.
+func (s Status) Deletion() teardown.State {
+	switch {
+	case s.Deleting():
+		return teardown.Deleting
+	case s.DeleteFailed():
+		return teardown.Failed
+	case s.Gone():
+		return teardown.Deleted
+	}
+	return teardown.NotBegun
+}
+
+// DeleteComplete is the status of a stack that no longer exists.
+const DeleteComplete Status = "DELETE_COMPLETE"
 
 // NestedType is the resource type of a nested stack.
 const NestedType = resourcetype.Stack
@@ -119,15 +136,4 @@ func NameOf(id string) string {
 		return parts[1]
 	}
 	return id
-}
-
-// Membership is CloudFormation's answer to "which stack lists this?". The zero value is no answer.
-type Membership struct {
-	Read bool
-	// StackID is empty if no stack lists it.
-	StackID, StackName, RootID string
-	Status                     Status
-	// Problem says why the question could not be answered, if it was asked in vain.
-	Problem string
-	Denied  bool // by IAM
 }

@@ -41,7 +41,7 @@ func (t *Tree) valuesOf(s *Stack, mention string) []string {
 	name, attribute, _ := strings.Cut(mention, ".")
 	values := []string{mention, s.Parameters[name]}
 	for _, r := range s.Resources {
-		switch nested := t.Nested(r); {
+		switch nested := t.nested[r]; {
 		case r.Logical != name:
 		case nested != nil:
 			values = append(values, nested.Outputs[strings.TrimPrefix(attribute, "Outputs.")])

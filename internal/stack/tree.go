@@ -4,12 +4,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/enisweep/enisweep/internal/resourcetype"
 )
 
-// Tree is a root stack and those nested in it, as far as they have been read.
-// A nil Tree has no stack and no resource. It is not safe for concurrent use.
+// Tree is a root stack and those nested in it, as far as they have been read. It is not safe for concurrent use.
 type Tree struct {
 	Stacks []*Stack  // parents before children
+	Named  *Stack    // the one that was asked about
 	Self   *Resource // the sweeper that is asking, if one is
 	// AssumedDeleted counts as being deleted whatever its status, because a person named it.
 	AssumedDeleted *Stack
@@ -20,36 +22,35 @@ type Tree struct {
 	Retried bool
 
 	resources []*Resource
-	byID      map[string]*Stack
-	byName    map[string][]*Resource
+	ofEC2     map[string]*Resource
 	nested    map[*Resource]*Stack
-	order     *order
+	order     map[*Resource][]*Resource
 	provider  map[*Resource]bool
 }
 
 // NewTree indexes the stacks, which come parents first.
 func NewTree(stacks []*Stack) *Tree {
-	t := &Tree{Stacks: stacks, byID: map[string]*Stack{}, byName: map[string][]*Resource{}, nested: map[*Resource]*Stack{}}
+	t := &Tree{Stacks: stacks, ofEC2: map[string]*Resource{}, nested: map[*Resource]*Stack{}}
 	for _, s := range stacks {
-		t.byID[s.ID] = s
 		if s.ParentResource != nil {
 			t.nested[s.ParentResource] = s
 		}
 		for _, r := range s.Resources {
-			r.Stack = s
-			t.resources = append(t.resources, r)
-			if r.Physical == "" {
-				continue
-			}
-			t.byName[r.Physical] = append(t.byName[r.Physical], r)
-			// A stack may know by ARN what an ENI's description gives by name or id.
-			if strings.HasPrefix(r.Physical, "arn:") {
-				last := r.Physical[strings.LastIndexAny(r.Physical, ":/")+1:]
-				t.byName[last] = append(t.byName[last], r)
+			r.Stack, t.resources = s, append(t.resources, r)
+			// A resource that is not deleted may have taken over a deleted one's id.
+			if known := t.ofEC2[r.Physical]; r.Physical != "" && resourcetype.HasOwnEC2ID(r.Type) && (known == nil || known.Deleted() && !r.Deleted()) {
+				t.ofEC2[r.Physical] = r
 			}
 		}
 	}
 	return t
+}
+
+// WithStatus returns a copy of the tree in which Named has a later status. What the tree says of resources stays as it was read.
+func (t Tree) WithStatus(status Status, reason string) *Tree {
+	t.Named = new(*t.Named)
+	t.Named.Status, t.Named.Reason = status, reason
+	return &t
 }
 
 // Root returns the outermost stack.
@@ -57,80 +58,36 @@ func (t *Tree) Root() *Stack { return t.Stacks[0] }
 
 // Running reports whether CloudFormation is at work in any stack of the tree.
 func (t *Tree) Running() bool {
-	return t != nil && slices.ContainsFunc(t.Stacks, func(s *Stack) bool { return s.Status.Running() })
+	return slices.ContainsFunc(t.Stacks, func(s *Stack) bool { return s.Status.Running() })
 }
 
 // Stack returns the stack with that id, or nil.
 func (t *Tree) Stack(id string) *Stack {
-	if t == nil {
-		return nil
+	if i := slices.IndexFunc(t.Stacks, func(s *Stack) bool { return s.ID == id }); i >= 0 {
+		return t.Stacks[i]
 	}
-	return t.byID[id]
+	return nil
 }
-
-// Nested returns the stack that a resource stands for, or nil.
-func (t *Tree) Nested(r *Resource) *Stack { return t.nested[r] }
 
 // Resources returns every resource of every stack. The caller must not change the slice.
-func (t *Tree) Resources() []*Resource {
-	if t == nil {
-		return nil
-	}
-	return t.resources
-}
+func (t *Tree) Resources() []*Resource { return t.resources }
 
-// Unread returns the nested stacks whose resources have not been read.
-func (t *Tree) Unread() []*Resource {
-	var unread []*Resource
-	for _, r := range t.Resources() {
+// Unread returns the ids of the nested stacks whose resources have not been read.
+func (t *Tree) Unread() (ids []string) {
+	for _, r := range t.resources {
 		if r.Unread {
-			unread = append(unread, r)
+			ids = append(ids, r.Physical)
 		}
 	}
-	return unread
+	return ids
 }
 
-// Member returns the resource by which CloudFormation itself manages the EC2 resource
-// with this id, or nil. A custom resource that returns the id does not count, because
-// it may only have looked the id up, and so proves nothing about a deletion.
-func (t *Tree) Member(id string) *Resource {
-	return t.find([]string{id}, func(r *Resource) bool {
-		return strings.HasPrefix(r.Type, "AWS::EC2::") && !r.Is("AWS::EC2::VPCDHCPOptionsAssociation") // which has its VPC's id
-	})
-}
+// EC2Resource returns the resource by which CloudFormation itself manages the EC2 resource with this id, or nil.
+func (t *Tree) EC2Resource(id string) *Resource { return t.ofEC2[id] }
 
-// Listing returns the resource whose physical id is this EC2 id, a custom resource included, or nil.
-func (t *Tree) Listing(id string) *Resource {
-	if r := t.Member(id); r != nil {
-		return r
-	}
-	return t.find([]string{id}, (*Resource).Custom)
-}
-
-// Owner returns the resource that goes by one of the names, or nil. Names are not
-// unique across services, so it must be of one of the types or a custom resource.
-func (t *Tree) Owner(names, types []string) *Resource {
-	if r := t.find(names, func(r *Resource) bool { return r.Is(types...) }); r != nil {
-		return r
-	}
-	return t.find(names, (*Resource).Custom)
-}
-
-func (t *Tree) find(names []string, accept func(*Resource) bool) *Resource {
-	if t == nil {
-		return nil
-	}
-	var deleted *Resource // whose name another resource may have taken over
-	for _, name := range names {
-		for _, r := range t.byName[name] {
-			if accept(r) && !r.Deleted() {
-				return r
-			} else if accept(r) && deleted == nil {
-				deleted = r
-			}
-		}
-	}
-	return deleted
+// Unlisted returns those of the EC2 ids for which the tree has no resource.
+func (t *Tree) Unlisted(ids []string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return t.ofEC2[id] != nil })
 }
 
 // Sweeper reports whether r is one of enisweep's own resources.

@@ -3,56 +3,121 @@ package sweep
 import (
 	"context"
 	"slices"
+	"time"
 
-	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/observe"
-	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/permit"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/teardown"
 )
 
-// Follower follows a stack by its events. Its status would not do: just after
-// DeleteStack, that can still be the DELETE_FAILED of the attempt before.
-type Follower struct {
-	AWS     *cloud.Clients
-	StackID string
-	// OnEvent is told of each event of a resource since the first poll, and OnRetry of each poll that failed.
-	OnEvent func(stack.Resource)
-	OnRetry func(error)
-	// Status is the stack's, as far as the events have told.
-	Status stack.Status
-	Reason string // for that status
-
-	newest string // the id of the last event that was seen
+// Followed is a source whose tool does not wait for the sweep, and retries a blocked deletion by
+// itself. It fills in teardown.End, and has no target left to sweep once the tool has come to rest.
+type Followed interface {
+	observe.Source
+	// GivenUp returns a source in which the last teardown's GivenUp targets are to be deleted.
+	GivenUp(last *teardown.Teardown) observe.Source
 }
 
-// Wait returns once no operation is under way. While one is, it calls meanwhile after each poll, and stops if that returns false.
-func (f *Follower) Wait(ctx context.Context, meanwhile func() bool) error {
-	for pause := minPause / 4; ; pause = min(2*pause, maxPause) {
-		switch err := f.poll(ctx); {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case cloud.Refused(err):
-			return err
-		case err != nil:
-			f.OnRetry(err)
-		case !f.Status.Running() || !meanwhile():
-			return nil
-		}
-		sleep(ctx, pause)
-	}
+// Follow sweeps beside a tool until that comes to rest, also in a dry run. If the tool has then given
+// up on a target, the result says why, from the plan that a person would get. That writes nothing more.
+func Follow(ctx context.Context, job Job, source Followed) Result {
+	return job.following(ctx, source).run(ctx, job)
 }
 
-func (f *Follower) poll(ctx context.Context) error {
-	seen := f.newest
-	events, err := observe.Events(ctx, f.AWS.CloudFormation(), f.StackID, func(e stack.Event) bool { return e.ID == seen || seen == "" && e.OfStack })
-	for _, e := range slices.Backward(events) {
-		switch {
-		case e.ID == seen:
-		case e.OfStack:
-			f.Status, f.Reason = stack.Status(e.Resource.Status), e.Resource.StatusReason
-		case seen != "":
-			f.OnEvent(e.Resource)
-		}
-		f.newest = e.ID
+func (j Job) following(ctx context.Context, source Followed) driver {
+	e := follower{noted: map[string]bool{}, planGivenUp: func(last *teardown.Teardown) Result {
+		quiet := j
+		quiet.Log, quiet.OnPass, quiet.OnBlocked, quiet.Earlier, quiet.Started = nil, nil, nil, Carried{}, time.Now()
+		return Plan(ctx, quiet, source.GivenUp(last))
+	}}
+	for _, b := range j.Earlier.WouldRemove {
+		e.noted[b.ID] = true
 	}
-	return err
+	d := j.unattended(source, permit.WhileToolDeletes, e)
+	d.reading.KeepsLooking = true
+	return d
+}
+
+type follower struct {
+	noted       map[string]bool // the ids of Carried.WouldRemove
+	planGivenUp func(*teardown.Teardown) Result
+}
+
+// patience is for everything, since it holds nothing up.
+func (follower) patience(*classify.Result) permit.Patience {
+	return permit.Patience{ForTurn: true, ForTool: true, ForReads: true}
+}
+
+// next has no status that could be due: the tool decides when it is over.
+func (e follower) next(p *pass) (stop, observe.Needs) {
+	x, wouldRemove := p.explainer(), slices.Clip(p.carried.WouldRemove)
+	for _, r := range p.Rulings {
+		if r.RefusedFor(permit.NotDryRun) && !r.WaitsForOwner() && !e.noted[r.ID] {
+			e.noted[r.ID], wouldRemove = true, append(wouldRemove, x.Blocker(r))
+		}
+	}
+	p.carried.WouldRemove = wouldRemove
+	return p.stop(false), p.keepsSweeping(p.factsNeeded(p.questions()))
+}
+
+func (e follower) result(p *pass, why stop) Result {
+	t, r := p.Teardown, p.result(p.outcome(why))
+	if why != noTarget {
+		return r
+	}
+	outcome, found, carried := r.Outcome, r.Found, r.Carried
+	switch {
+	case len(t.GivenUp) > 0:
+		plan := e.planGivenUp(t)
+		outcome, found = blame(plan, t)
+		found.Actions, found.Teardown, found.Tree, carried.Memory = r.Actions, r.Teardown, r.Tree, plan.Memory
+	case t.Cancelled != "":
+		outcome = Outcome{Status: report.Skipped, Message: t.Cancelled}
+	case t.AtRest:
+		outcome = Outcome{Status: report.Clear}
+	}
+	if outcome.Unfinished {
+		return Result{outcome, found, carried}
+	}
+	found = found.WithBlockers(carried.WouldRemove)
+	if p.job.DryRun && len(found.Blockers) > 0 {
+		return Result{Outcome{Status: report.Planned, Message: outcome.Message, Err: outcome.Err}, found, carried}
+	}
+	return Result{outcome, found, carried}
+}
+
+// blame says which of a plan's blockers have made the tool give up. If another resource
+// has failed, the tool may not have tried the targets, and what was waited for is not the cause.
+func blame(plan Result, t *teardown.Teardown) (Outcome, Found) {
+	found := plan.Found
+	if plan.Unfinished || plan.Err != nil {
+		return plan.Outcome, found
+	}
+	tried := func(b report.Blocker) bool {
+		return slices.ContainsFunc(b.Targets, func(id string) bool { return slices.Contains(t.Tried, id) || t.EC2Resource(id).Reached() })
+	}
+	for _, causes := range [][]string{found.Blocking, found.idsOf(func(b report.Blocker) bool { return tried(b) && notLeft(b) }), found.idsOf(tried)} {
+		if len(causes) > 0 {
+			found.Blocking, found.InTheWay = causes, len(causes)
+			return Outcome{Status: report.Blocked}, found
+		}
+	}
+	if slices.ContainsFunc(found.Blockers, notLeft) {
+		return Outcome{Status: report.Timeout}, found
+	}
+	return Outcome{Status: report.Clear, Message: plan.Message}, found
+}
+
+// WithBlockers adds those of the blockers that are not listed yet.
+func (f Found) WithBlockers(more []report.Blocker) Found {
+	listed := f.idsOf(func(report.Blocker) bool { return true })
+	f.Blockers = slices.Clip(f.Blockers)
+	for _, b := range more {
+		if _, found := slices.BinarySearch(listed, b.ID); !found {
+			f.Blockers = append(f.Blockers, b)
+		}
+	}
+	return f
 }

@@ -1,14 +1,14 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"log/slog"
 	"slices"
 
 	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
-	"github.com/enisweep/enisweep/internal/explain"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/report"
 )
 
@@ -20,25 +20,31 @@ type verdictLog struct {
 	denials []string // that have been logged
 }
 
+func newVerdictLog(log *slog.Logger) *verdictLog {
+	return &verdictLog{log: cmp.Or(log, slog.New(slog.DiscardHandler))}
+}
+
 var entrySeed = maphash.MakeSeed()
 
 // entry is what must differ for a blocker to be logged again.
 type entry struct {
-	id      string
-	verdict report.Verdict
-	code    report.Code
-	note    decide.Note
-	owner   string
+	id     string
+	course permit.Course
+	code   report.Code
+	note   permit.Note
+	owner  string
 }
 
 // changes logs what is new, and reports whether anything has changed since the last pass.
-func (v *verdictLog) changes(findings []*decide.Finding, words explain.Explainer) bool {
-	now := make(map[uint64]bool, len(findings))
-	changed := len(findings) != len(v.logged)
-	for _, f := range findings {
-		e := entry{id: f.ID, verdict: f.Verdict, code: f.Code, note: f.Note}
-		if f.ENI != nil && len(f.ENI.Users) > 0 {
-			e.owner = f.ENI.Users[0].ID
+func (v *verdictLog) changes(p *pass) bool {
+	v.denied(p.problems())
+	rulings, words := p.reported(), p.explainer()
+	now := make(map[uint64]bool, len(rulings))
+	changed := len(rulings) != len(v.logged)
+	for _, r := range rulings {
+		e := entry{id: r.ID, course: r.Course, code: r.Code, note: r.Note}
+		if r.ENI != nil && len(r.ENI.Users) > 0 {
+			e.owner = r.ENI.Users[0].ID
 		}
 		hash := maphash.Comparable(entrySeed, e)
 		now[hash] = true
@@ -47,7 +53,7 @@ func (v *verdictLog) changes(findings []*decide.Finding, words explain.Explainer
 		}
 		changed = true
 		if v.log.Enabled(context.Background(), slog.LevelInfo) {
-			b := words.Blocker(f)
+			b := words.Blocker(r)
 			v.log.Info("verdict", "id", b.ID, "kind", b.Kind, "targets", b.Targets, "verdict", b.Verdict, "code", b.Code, "reason", b.Reason, "fix", b.Fix.String())
 		}
 	}

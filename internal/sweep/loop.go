@@ -3,160 +3,182 @@ package sweep
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/enisweep/enisweep/internal/act"
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/memory"
+	"github.com/enisweep/enisweep/internal/observe"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/reread"
+	"github.com/enisweep/enisweep/internal/teardown"
+	"github.com/enisweep/enisweep/internal/text"
+	"github.com/enisweep/enisweep/internal/write"
 )
 
-// The pause between passes starts at minPause after any change, and grows by half each time.
-const (
-	minPause = time.Second
-	maxPause = 3500 * time.Millisecond
-	// slowPause is the most while AWS throttles, or while nothing but somebody else can change anything.
-	slowPause = 8 * time.Second
-	// leastPause keeps a fault in what a decision wants from becoming a busy loop.
-	leastPause = 50 * time.Millisecond
-)
+// pass is one round of the loop. Once the next has begun, nothing changes it.
+type pass struct {
+	job *Job
+	*classify.Result
+	permit.Decision
+	patience permit.Patience
+
+	// blocking holds the ids of Decision.Blocking, sorted.
+	blocking []string
+	// blockingConfirmed says that, with the teardown idle, two passes have read everything and found those same ones.
+	blockingConfirmed bool
+	// due is the status that the findings call for, or "" while there is something to do or to wait for.
+	due     report.Status
+	carried Carried
+
+	actions []report.Action // the latest result of each write of the run
+	// writeFault is why this pass's writes got no answer.
+	writeFault error
+}
 
 type loop struct {
-	aws      *cloud.Clients
+	driver
 	job      *Job
-	observer *observer
+	observer *observe.Observer
 	actor    *act.Actor
 	log      *verdictLog
 
-	mem     decide.Memory
-	actions []report.Action    // the latest result of each write
-	slots   map[decide.Key]int // each write's place in actions
-	pause   time.Duration
-	// wouldRemove is as in Result, and noted holds their ids.
-	wouldRemove []report.Blocker
-	noted       map[string]bool
+	carried    Carried
+	attempts   write.Attempts
+	actions    []report.Action
+	slots      map[write.Key]int // each write's place in actions
+	writeFault error
 }
 
-// Run sweeps until package decide gives an outcome, or ctx ends.
-func Run(ctx context.Context, aws *cloud.Clients, log *slog.Logger, job Job) Result {
-	job.DryRun = job.DryRun || job.Forecast
+// run sweeps until the driver's ending says so, or ctx ends.
+func (d driver) run(ctx context.Context, job Job) Result {
 	l := &loop{
-		aws: aws, job: &job, observer: newObserver(aws, &job), actor: act.New(aws), log: &verdictLog{log: log},
-		mem: decide.Memory{Timers: job.Timers, Attempts: map[decide.Key]*decide.Attempt{}}, slots: map[decide.Key]int{}, pause: minPause,
-		wouldRemove: job.WouldRemove, noted: map[string]bool{},
+		driver: d, job: &job, observer: observe.New(job.AWS, d.source, d.reading), actor: act.New(job.AWS), log: newVerdictLog(job.Log),
+		carried: job.Earlier, attempts: write.Attempts{}, slots: map[write.Key]int{},
 	}
-	for _, b := range job.WouldRemove {
-		l.noted[b.ID] = true
-	}
-	start := l.state(&decide.Snapshot{}, decide.Decision{Timers: job.Timers})
-	start.wouldRemove = job.WouldRemove
-	resultSoFar := start.unfinished
-	var writeFault error
-	for wants := (decide.Wants{Everything: true}); ; {
-		snap := l.observer.read(ctx, wants, l.mem.Attempts)
+	resultSoFar := l.ifCutShort(job.passWithout(&classify.Snapshot{Teardown: &teardown.Teardown{}}), unreadable)
+	for needs := (observe.Needs{Everything: true}); ; {
+		snap := l.observer.Read(ctx, needs, l.carried.Memory)
 		if ctx.Err() != nil {
 			return resultSoFar() // a pass that was cut short has seen only a part
 		}
-		decision := decide.Decide(job.Request, snap, l.mem)
-		l.mem.Timers, wants = decision.Timers, decision.Wants
-		last := l.state(snap, decision)
-		last.wouldRemove = l.noteWhatAWatchWouldRemove(last)
-		l.log.denied(last.problems())
-		if l.log.changes(decision.Findings, last.explainer()) {
-			l.pause = minPause
-		}
-		if decision.Outcome.Status != "" {
-			return last.result(decision.Outcome)
+		p := l.decide(snap.Without(l.attempts.Removed()))
+		var why stop
+		why, needs = d.ending.next(p)
+		l.carried = p.carried
+		changed := l.log.changes(p)
+		if why != goesOn {
+			return d.ending.result(p, why)
 		}
 
-		answered := 0
-		if len(decision.Permits) > 0 {
-			var err error
-			answered, err = l.write(ctx, decision.Permits)
-			if ctx.Err() == nil {
-				writeFault = err
-			}
-			last.actions, last.writeFault = slices.Clone(l.actions), writeFault
-		}
-		resultSoFar, writeFault = last.resultSoFar(), last.writeFault
-		if job.OnPass != nil {
-			job.OnPass(resultSoFar)
-		}
-		if job.OnBlocked != nil && decision.BlockersConfirmed && len(decision.Blocking) > 0 {
-			job.OnBlocked(decision.Blocking, resultSoFar)
-		}
-		if answered > 0 {
+		if answered := l.write(ctx, p); answered > 0 {
 			// If that was all that is in the way, the answer comes next, and needs everything read.
-			wants.Everything = wants.Everything || answered == len(decision.Findings)
-			wants.NotBefore = time.Now()
+			needs.Everything, needs.AtOnce = needs.Everything || answered == len(p.reported()), true
 		}
-		sleep(ctx, l.nextPause(wants, cmp.Or(l.observer.fault, last.writeFault)))
+		resultSoFar = l.ifCutShort(p, p.stopIfOutOfTime())
+		fault := cmp.Or(l.observer.Fault, p.writeFault)
+		l.tell(p, resultSoFar, fault)
+		reread.Sleep(ctx, l.observer.Pause(needs, changed, fault))
 	}
 }
 
-func (l *loop) noteWhatAWatchWouldRemove(s state) []report.Blocker {
-	for _, f := range s.decision.Findings {
-		if l.job.Watches && f.Refusal != nil && f.Refusal.Condition == decide.NotDryRun && !f.WaitsForOwner() && !l.noted[f.ID] {
-			l.noted[f.ID], l.wouldRemove = true, append(l.wouldRemove, s.explainer().Blocker(f))
-		}
-	}
-	return slices.Clip(l.wouldRemove)
+// passWithout returns a pass that has looked for no blockers.
+func (j *Job) passWithout(snap *classify.Snapshot) *pass {
+	return &pass{job: j, Result: &classify.Result{Snapshot: snap, Options: classify.Options{AlsoDelete: j.AlsoDelete}}, carried: j.Earlier}
 }
 
-// write makes the permitted writes and remembers what AWS answered.
-func (l *loop) write(ctx context.Context, permits []decide.Permit) (answered int, err error) {
-	results, err := l.actor.Do(ctx, permits)
-	for _, r := range results {
-		l.log.action(r)
-		key := decide.Key{Op: decide.Op(r.Action), ID: r.ID}
-		attempt := decide.Attempt{Result: r.Result, Detail: r.Detail, Count: 1, First: time.Now(), Last: time.Now()}
-		if earlier := l.mem.Attempts[key]; earlier != nil && earlier.Result == r.Result {
-			attempt.Count, attempt.First = earlier.Count+1, earlier.First
-		}
-		l.mem.Attempts[key] = &attempt
+func (l *loop) decide(snap *classify.Snapshot) *pass {
+	found := classify.Classify(snap, classify.History{Memory: l.carried.Memory, Attempts: l.attempts}, l.rules)
+	p := &pass{job: l.job, Result: found, patience: l.ending.patience(found), carried: l.carried, actions: slices.Clone(l.actions)}
+	p.Decision = permit.Decide(found, l.authority, p.patience)
+	if p.carried.Memory = found.Next.Memory; snap.TeardownRead {
+		p.carried.Tried = snap.Teardown.Tried
+	}
 
+	var withCodes []string
+	for _, r := range p.Blocking {
+		p.blocking, withCodes = append(p.blocking, r.ID), append(withCodes, r.ID, string(r.Code))
+	}
+	slices.Sort(p.blocking)
+	digest := text.Digest(withCodes)
+	p.blockingConfirmed = p.Memory.Has(memory.Confirmed, digest) || p.Idle && p.Confirmed
+	p.Next.Set(memory.Confirmed, digest, p.blockingConfirmed)
+	return p
+}
+
+// write makes the permitted writes, and returns how many of them AWS answered.
+func (l *loop) write(ctx context.Context, p *pass) int {
+	if len(p.Permits) == 0 {
+		l.writeFault = nil
+		return 0
+	}
+	answers, err := l.actor.Do(ctx, p.Permits)
+	if ctx.Err() == nil { // the end of the run is no fault of a write's
+		l.writeFault = err
+	}
+	for _, answer := range answers {
+		l.log.action(answer)
+		l.attempts.Record(answer, time.Now())
+		key := write.Key{Op: write.Op(answer.Action), ID: answer.ID}
 		switch i, listed := l.slots[key]; {
 		case !listed:
-			l.slots[key], l.actions = len(l.actions), append(l.actions, r)
+			l.slots[key], l.actions = len(l.actions), append(l.actions, answer)
 		case l.actions[i].Result != report.Done:
-			l.actions[i] = r
+			l.actions[i] = answer
 		}
 	}
-	return len(results), err
+	p.actions, p.writeFault = slices.Clone(l.actions), l.writeFault
+	return len(answers)
 }
 
-// nextPause is exponential backoff with jitter, unless the decision has a moment in mind and no call has failed.
-func (l *loop) nextPause(wants decide.Wants, fault error) time.Duration {
-	ceiling := maxPause
-	if wants.Slow || cloud.Throttled(fault) {
-		ceiling = slowPause
+// ifCutShort returns a function that gives the result if no other pass follows. That is seldom wanted, so it is made on demand,
+// unless it lists only some of the findings. Then it is made now, so that two passes' findings need not be in memory at once.
+func (l *loop) ifCutShort(p *pass, why stop) func() Result {
+	build := func() Result {
+		r := l.ending.result(p, why)
+		r.Unfinished = true
+		return r
 	}
-	l.pause = min(l.pause, ceiling)
-	backoff := l.pause - time.Duration(l.aws.Jitter()*float64(l.pause/5))
-	l.pause = l.pause * 3 / 2
+	if l.job.MaxBlockers == 0 || len(p.Rulings) <= l.job.MaxBlockers {
+		return build
+	}
+	r := build()
+	return func() Result { return r }
+}
 
+func (l *loop) tell(p *pass, result func() Result, fault error) {
+	if l.job.OnPass != nil {
+		l.job.OnPass(result)
+	}
+	if l.job.OnBlocked != nil && p.blockingConfirmed && len(p.blocking) > 0 {
+		l.job.OnBlocked(p.blocking, result)
+	}
 	if fault != nil {
 		l.log.retry(fault)
-		if l.job.OnRetry != nil && !cloud.Denied(fault) { // a denial is in the result
-			l.job.OnRetry(fault)
-		}
 	}
-	switch {
-	case fault != nil:
-		return max(backoff, time.Until(wants.NotBefore))
-	case !wants.NotBefore.IsZero():
-		return max(leastPause, time.Until(wants.NotBefore))
-	case !wants.DueAt.IsZero():
-		return max(leastPause, min(backoff, time.Until(wants.DueAt)))
+	if fault != nil && l.job.OnRetry != nil && !cloud.Denied(fault) { // a denial is in the result
+		l.job.OnRetry(fault)
 	}
-	return backoff
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+// reported returns every ruling that a result lists.
+func (p *pass) reported() []*permit.Ruling { return slices.Concat(p.Rulings, p.MayBlock) }
+
+func (p *pass) has(test func(*permit.Ruling) bool) bool { return slices.ContainsFunc(p.Rulings, test) }
+
+func isBlocked(r *permit.Ruling) bool { return r.Course == permit.Block }
+
+func isWaitedFor(r *permit.Ruling) bool { return r.Course == permit.Wait }
+
+func isInTheWay(r *permit.Ruling) bool { return r.Course != permit.Leave }
+
+// changesSoon reports whether the blocker's write is about to be allowed, or to be tried again.
+func (p *pass) changesSoon(r *permit.Ruling) bool {
+	if r.Class() == classify.WriteFailed {
+		return !p.patience.Deferring && !r.Attempt.Believed(p.Began) && (r.Refusal == nil || r.AllowedSoon)
 	}
+	return r.Course == permit.Remove && !r.BlocksNoTarget && r.AllowedSoon
 }

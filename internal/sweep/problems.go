@@ -5,8 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/enisweep/enisweep/internal/decide"
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/reread"
 )
 
 // problem is a read that failed.
@@ -17,7 +18,7 @@ type problem struct {
 
 // problems returns each failed read of the pass once. A denial will not pass by itself, so
 // it is among them even where it concerns nothing that is in the way.
-func (s state) problems() []problem {
+func (p *pass) problems() []problem {
 	denied := map[string]bool{}
 	add := func(text string, isDenied, matters bool) {
 		if text != "" && (isDenied || matters) {
@@ -30,23 +31,23 @@ func (s state) problems() []problem {
 			add(o.Deletable.Creator.Problem, o.Deletable.Creator.Denied, matters)
 		}
 	}
-	inTheWay := len(s.decision.Findings) > 0
-	for _, e := range s.snap.ReadErrors {
+	inTheWay := len(p.Rulings)+len(p.MayBlock) > 0
+	for _, e := range p.ReadErrors {
 		// With nothing in the way the stack need not be read, so only a refusal is worth an alarm.
-		add(e.Problem, e.Denied, e.Of != decide.OfStack || e.Refused || inTheWay)
+		add(e.Problem, e.Cause == reread.Denied, e.Of != classify.OfTeardown || e.Cause == reread.Refused || inTheWay)
 	}
-	for _, o := range s.snap.Owners {
+	for _, o := range p.Owners {
 		addOwner(o, false)
 	}
-	for _, o := range s.snap.Clusters {
+	for _, o := range p.Clusters {
 		addOwner(o, false)
 	}
-	for _, f := range s.decision.Findings {
+	for _, f := range p.Rulings {
 		if f.Owner != nil {
 			addOwner(f.Owner, true)
 		}
 	}
-	for _, m := range s.snap.Memberships {
+	for _, m := range p.Memberships {
 		add(m.Problem, m.Denied, inTheWay)
 	}
 	var all []problem

@@ -5,174 +5,179 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/enisweep/enisweep/internal/classify"
 	"github.com/enisweep/enisweep/internal/cloud"
-	"github.com/enisweep/enisweep/internal/decide"
 	"github.com/enisweep/enisweep/internal/explain"
+	"github.com/enisweep/enisweep/internal/memory"
 	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/teardown"
+	"github.com/enisweep/enisweep/internal/write"
 )
 
-// Result is how a run ended.
+// Result is how a run ended, and what it found.
 type Result struct {
-	report.Report
+	Outcome
+	Found
+	Carried
+}
+
+// Outcome is a driver's judgement.
+type Outcome struct {
+	Status  report.Status
+	Message string
 	// Fails says that CloudFormation is to be answered FAILED, or that Terraform is to get an error.
 	Fails bool
-	// Unfinished says that the run's context ended first, so another run could go on from Timers.
+	// Unfinished says that the run's context ended first, so another run could go on from Carried.
 	Unfinished bool
-	Timers     decide.Timers
-	// Err is why the sweep stopped, with the status report.Skipped: one of AWS's errors, ErrNoStack, ErrNotWatched or a *HealthyError.
+	// Err is why nothing more could be done: one of AWS's errors, or a source's.
 	Err error
+}
+
+// Stopped is the outcome of a run that an error has ended.
+func Stopped(err error) Outcome {
+	return Outcome{Status: report.Skipped, Message: cloud.Describe(err), Err: err}
+}
+
+// Found is what the last pass saw, and what the run has changed. The first five fields are as in report.Report.
+type Found struct {
+	Targets  []report.Target
+	Blockers []report.Blocker
+	Actions  []report.Action
+	Omitted  int
+	Errors   []string
 	// Denied says that IAM is the cause of at least one of Errors.
 	Denied bool
-	// InRetry says that a target may be retained by the second attempt at its stack's deletion that is under way.
-	InRetry bool
 	// InTheWay counts the blockers that stop the deletion, those left out of the report included.
 	InTheWay int
 	// Blocking holds the ids of the blockers that a person should be told of, sorted.
 	Blocking []string
-	// WouldRemove holds what a read-only watch would have removed at any time. Some of it may have gone by itself since.
-	WouldRemove []report.Blocker
-	// Reached holds the targets that a watch has seen CloudFormation try to delete. Once an update has ended, its stack no longer lists them.
-	Reached []string
 	// AlsoDelete holds the kinds that were opted into, and those that the blockers call for.
 	AlsoDelete []props.Extra
 
-	// Tree is nil without a stack, or if it could not be read. Stack is the one in it that the job named.
-	Tree  *stack.Tree
-	Stack *stack.Stack
+	// Teardown is as it was last read. Tree is the same in CloudFormation's terms, and nil without a stack.
+	Teardown *teardown.Teardown
+	Tree     *stack.Tree
+}
 
-	// unexplained holds the targets of a watch that CloudFormation has given up on, if it has come to rest.
-	unexplained []string
+// Carried is what a run that continues another must know of it.
+type Carried struct {
+	Memory memory.Memory
+	// WouldRemove holds what Follow would have removed at any time, had it been allowed to. Some of it may have gone by itself since.
+	WouldRemove []report.Blocker
+	Tried       []string // see teardown.End
+}
+
+// Report returns the result as people and programs are given it.
+func (r Result) Report() report.Report {
+	return report.Report{
+		Status: r.Status, Message: r.Message, Targets: r.Targets, Omitted: r.Omitted, Errors: r.Errors,
+		Blockers: append([]report.Blocker{}, r.Blockers...), Actions: append([]report.Action{}, r.Actions...),
+	}
+}
+
+// Has reports whether a blocker has the verdict. It leaves out what waits only for a person to clear another blocker.
+func (f Found) Has(verdict report.Verdict) bool {
+	return slices.ContainsFunc(f.Blockers, func(b report.Blocker) bool { return b.Verdict == verdict && len(b.WaitsFor) == 0 })
+}
+
+// Removable returns the ids of the blockers that a sweep would remove.
+func (f Found) Removable() map[string]bool {
+	ids := map[string]bool{}
+	for _, b := range f.Blockers {
+		if b.Verdict.Writes() {
+			ids[b.ID] = true
+		}
+	}
+	return ids
 }
 
 var errNoAnswer = errors.New("AWS gave no answer in time")
 
+// outcome is what a stop means, as long as nothing fails because of it.
+func (p *pass) outcome(why stop) Outcome {
+	switch why {
+	case noTarget:
+		if slices.ContainsFunc(p.Teardown.Targets, func(t teardown.Target) bool { return !t.Done }) {
+			return Outcome{Status: report.Skipped, Message: explain.NoTarget}
+		}
+		return Outcome{Status: report.Clear, Message: explain.NothingLeft}
+	case unreadable:
+		none := &classify.ReadError{}
+		return Stopped(cmp.Or(cmp.Or(p.Failed(network.KindENI), none).Err, cmp.Or(p.Failed(classify.OfTeardown), none).Err, errNoAnswer))
+	case settled:
+		return Outcome{Status: p.due}
+	}
+	return Outcome{Status: report.Timeout}
+}
+
+func (p *pass) explainer() explain.Explainer {
+	return explain.New(p.job.AWS.Region, p.Result, p.Rulings, p.writeFault)
+}
+
 // maxErrors limits the failed look-ups in a report.
 const maxErrors = 20
 
-// state is where a run stands after a pass. Later passes do not change it.
-type state struct {
-	job         Job
-	region      string
-	snap        *decide.Snapshot
-	own         *stack.Stack
-	reached     []string // see scopeReader
-	decision    decide.Decision
-	actions     []report.Action
-	alsoDelete  []props.Extra    // see Result
-	wouldRemove []report.Blocker // likewise
-	// readErr is why the ENIs or the stack could not be read, and writeFault why this pass's writes got no answer.
-	readErr, writeFault error
-}
-
-func (l *loop) state(snap *decide.Snapshot, decision decide.Decision) state {
-	history := &l.observer.history
-	return state{
-		job: *l.job, region: l.aws.Region, snap: snap, own: l.observer.own, reached: l.observer.scope.reached, decision: decision, actions: slices.Clone(l.actions),
-		alsoDelete: explain.AlsoDeleteNeeded(l.job.AlsoDelete, decision.Findings),
-		readErr:    cmp.Or(history.err(network.KindENI), history.err(decide.OfStack)),
-	}
-}
-
-func (s state) explainer() explain.Explainer {
-	return explain.Explainer{Region: s.region, Snapshot: s.snap, Failed: s.decision.Failed, Deleted: s.decision.Deleted, AlsoDelete: s.alsoDelete, WriteFault: s.writeFault}
-}
-
-// unfinished is the result if time runs out now.
-func (s state) unfinished() Result {
-	beforeFirstPass := decide.Outcome{Status: report.Skipped, ReadFailed: true, Fails: s.job.FailsWithoutReading()}
-	r := s.result(cmp.Or(s.decision.IfOutOfTime, beforeFirstPass))
-	r.Unfinished = true
-	return r
-}
-
-// resultSoFar returns a function that gives the unfinished result. That is seldom wanted, so it is made on demand, unless
-// it lists only some of the findings. Then it is made now, so that the next pass's findings need not share memory with these.
-func (s state) resultSoFar() func() Result {
-	if s.job.MaxBlockers == 0 || len(s.decision.Findings) <= s.job.MaxBlockers {
-		return s.unfinished
-	}
-	r := s.unfinished()
-	return func() Result { return r }
-}
-
-func (s state) result(outcome decide.Outcome) Result {
-	r := Result{Report: report.New(outcome.Status, ""), Fails: outcome.Fails, Timers: s.decision.Timers, Tree: s.snap.Stack, Stack: s.own, AlsoDelete: s.alsoDelete}
-	r.Actions, r.WouldRemove, r.Reached, r.unexplained = append(r.Actions, s.actions...), s.wouldRemove, s.reached, s.givenUpOn()
-	targets := s.snap.Targets
-	if !s.snap.ScopeRead && !outcome.ReadFailed {
-		for _, id := range s.job.Targets {
-			targets = append(targets, decide.Target{ID: id, Basis: decide.StackNotRead})
-		}
-	}
-	for _, t := range targets {
-		r.Targets = append(r.Targets, s.explainer().Target(t))
-		r.InRetry = r.InRetry || t.Basis == decide.InRetry
-	}
+// result adds what the pass has found to a driver's outcome.
+func (p *pass) result(o Outcome) Result {
+	x := p.explainer()
+	f := Found{Targets: x.Depths(), Actions: p.actions, AlsoDelete: x.AlsoDelete, Teardown: p.Teardown, Tree: stack.TreeOf(p.Teardown)}
 	switch {
-	case outcome.ReadFailed:
-		r.Err = cmp.Or(s.readErr, errNoAnswer)
-		r.Message, r.Denied = cloud.Describe(r.Err), cloud.Denied(r.Err)
-		r.Errors = []string{r.Message}
-	case s.snap.ScopeRead && !slices.ContainsFunc(targets, func(t decide.Target) bool { return t.Depth > decide.None }):
-		r.Message = explain.NothingToSweep(outcome.Status)
-	default:
-		s.addBlockers(&r)
-		s.addErrors(&r)
-		// The outcome was decided before the last writes, which may have removed all that was in the way.
-		r.Fails = r.Fails && (r.InTheWay > 0 || r.Status != report.Timeout || s.job.FailsIfUnfinished)
-		if r.Blocking = s.decision.Blocking; r.Fails {
-			r.blameIfNoneIsBlocked(isInTheWay)
+	case o.Err != nil:
+		f.Errors, f.Denied = []string{o.Message}, cloud.Denied(o.Err)
+		return Result{o, f, p.carried}
+	case !p.TeardownRead:
+		f.Targets = explain.Unread(p.Provisional)
+	case len(p.Teardown.TargetsAt(teardown.Orphans, teardown.Full)) == 0:
+		return Result{o, f, p.carried}
+	}
+	listed, omitted := p.listed()
+	for _, r := range listed {
+		f.Blockers = append(f.Blockers, x.Blocker(r))
+	}
+	for _, r := range p.remaining() {
+		if o.Status != report.Planned && (isBlocked(r) || o.Status == report.Timeout && isInTheWay(r)) {
+			f.InTheWay++
 		}
 	}
-	return r
+	problems := p.problems()
+	for _, problem := range problems[:min(len(problems), maxErrors)] {
+		f.Errors, f.Denied = append(f.Errors, problem.text), f.Denied || problem.denied
+	}
+	if f.Omitted, f.Blocking = omitted, p.blocking; o.Fails && len(f.Blocking) == 0 {
+		f.Blocking = f.idsOf(notLeft) // no blocker needs a person, so the others must be the cause
+	}
+	return Result{o, f, p.carried}
 }
 
-func isInTheWay(b report.Blocker) bool { return b.Verdict != report.Leave }
+func notLeft(b report.Blocker) bool { return b.Verdict != report.Leave }
 
-// blameIfNoneIsBlocked is for a deletion that has failed: if no blocker needs a person, others must be the cause.
-func (r *Result) blameIfNoneIsBlocked(isCause func(report.Blocker) bool) {
-	if len(r.Blocking) > 0 {
-		return
-	}
-	for _, b := range r.Blockers {
-		if isCause(b) {
-			r.Blocking = append(r.Blocking, b.ID)
+func (f Found) idsOf(test func(report.Blocker) bool) (ids []string) {
+	for _, b := range f.Blockers {
+		if test(b) {
+			ids = append(ids, b.ID)
 		}
 	}
-	slices.Sort(r.Blocking)
+	slices.Sort(ids)
+	return ids
 }
 
-func (s state) addBlockers(r *Result) {
-	done := map[decide.Key]bool{}
-	for _, a := range s.actions {
-		done[decide.Key{Op: decide.Op(a.Action), ID: a.ID}] = a.Result == report.Done
+// remaining leaves out what the pass's own writes have removed.
+func (p *pass) remaining() []*permit.Ruling {
+	done := map[write.Key]bool{}
+	for _, a := range p.actions {
+		done[write.Key{Op: write.Op(a.Action), ID: a.ID}] = a.Result == report.Done
 	}
-	findings := make([]*decide.Finding, 0, len(s.decision.Findings))
-	for _, f := range s.decision.Findings {
-		if f.Verdict.Writes() && done[f.Write.Key] {
-			continue // it was removed after the decision
-		}
-		findings = append(findings, f)
-		if r.Status != report.Planned && (f.Verdict == report.Block || r.Status == report.Timeout && f.Verdict != report.Leave) {
-			r.InTheWay++
-		}
-	}
-	explain.Sort(findings)
-	listed := min(len(findings), cmp.Or(s.job.MaxBlockers, len(findings)))
-	r.Omitted = len(findings) - listed
-	for _, f := range findings[:listed] {
-		r.Blockers = append(r.Blockers, s.explainer().Blocker(f))
-	}
+	return slices.DeleteFunc(p.reported(), func(r *permit.Ruling) bool { return r.Course == permit.Remove && done[r.Write.Key] })
 }
 
-func (s state) addErrors(r *Result) {
-	for _, p := range s.problems() {
-		if len(r.Errors) < maxErrors {
-			r.Errors, r.Denied = append(r.Errors, p.text), r.Denied || p.denied
-		}
-	}
-	slices.Sort(r.Errors)
+// listed returns as many of those as a result holds, the most important first.
+func (p *pass) listed() (rulings []*permit.Ruling, omitted int) {
+	rulings = p.remaining()
+	explain.Sort(rulings)
+	n := min(len(rulings), cmp.Or(p.job.MaxBlockers, len(rulings)))
+	return rulings[:n], len(rulings) - n
 }

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"strings"
@@ -51,4 +52,9 @@ func Plural(n int, one, many string) string {
 		return one
 	}
 	return many
+}
+
+// Digest sums up a list, so that it can be compared with another without being kept.
+func Digest(words []string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(words, " "))))
 }

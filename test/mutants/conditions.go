@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-const authorize = "internal/decide/authorize.go"
+const authorize = "internal/permit/authorize.go"
 
 // conditionsNotInWorlds holds the conditions of authorize whose loss no world could show.
 var conditionsNotInWorlds = map[string]string{

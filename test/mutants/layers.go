@@ -34,7 +34,7 @@ func (m mutant) layers() (all []layer) {
 	if m.scenario != "" {
 		all = append(all, layer{scenarios.name, []string{"./test/scenarios", "-run", m.scenario}})
 	}
-	nearest := []string{"./" + path.Dir(m.file)}
+	nearest := []string{"./" + path.Dir(m.file), "./internal/sweep"} // which has the tests of the rules
 	if m.notInWorlds == onlyCLI {
 		nearest = append(nearest, "./internal/cli", "./cmd/enisweep")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/enisweep/enisweep/internal/handler"
 	"github.com/enisweep/enisweep/internal/notify"
 	"github.com/enisweep/enisweep/internal/report"
-	"github.com/enisweep/enisweep/internal/sweep"
+	"github.com/enisweep/enisweep/internal/source/cfn"
 )
 
 // watching deploys a network with no sweeper, and more, in an account whose stack events arrive after the delays.
@@ -262,7 +262,7 @@ func TestEventsThatAreIgnored(t *testing.T) {
 		"a name for an id":      {about(func(s *scene) string { return s.app.Name }), "expected a stack's ARN"},
 		"control characters":    {about(func(s *scene) string { return s.app.ID + "\n\x1b[2J" }), "expected a stack's ARN"},
 		"another envelope":      {with("account", awssim.OtherAccount), "another account"},
-		"another account":       {about(func(s *scene) string { return strings.Replace(s.app.ID, awssim.Account, awssim.OtherAccount, 1) }), "another account"},
+		"another account":       {about(func(s *scene) string { return strings.Replace(s.app.ID, awssim.Account, awssim.OtherAccount, 1) }), "no such stack"},
 		"another Region":        {about(func(s *scene) string { return strings.Replace(s.app.ID, awssim.Region, "eu-west-1", 1) }), "another Region"},
 		"no such stack":         {about(func(s *scene) string { return s.app.ID + "0" }), "no such stack"},
 		"a nested stack":        {about(func(s *scene) string { return s.id("Child") }), "nested"},
@@ -291,7 +291,7 @@ func TestEventsThatAreIgnored(t *testing.T) {
 func TestWatchSelectsByNameAndTag(t *testing.T) {
 	scenario(t, func(s *scene) {
 		s.Configure(func(set *handler.Settings) {
-			set.DirectApply, set.Watched = false, sweep.Watched{Names: []string{"eksctl-*", "pr-?"}, TagKey: "env", TagValue: "preview"}
+			set.DirectApply, set.Watched = false, cfn.Watched{Names: []string{"eksctl-*", "pr-?"}, TagKey: "env", TagValue: "preview"}
 		})
 		s.Watch(second)
 		for _, row := range []struct{ name, env, want string }{

@@ -1,0 +1,172 @@
+package classify
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/enisweep/enisweep/internal/fact"
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/owners"
+	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/teardown"
+)
+
+// Ownership is what the teardown, other stacks and tags say about something that exists.
+type Ownership struct {
+	Of       Subject
+	Code     report.Code
+	Resource *teardown.Resource
+	Stack    string // the name of another stack
+	Problem  string // why CloudFormation could not be asked
+
+	InNoStack fact.Fact
+	// Ask is the id, of the resource or of the stack in its tags, to ask CloudFormation about.
+	Ask string
+}
+
+// Subject is what an Ownership is about.
+type Subject uint8
+
+// The subjects.
+const (
+	OfBlocker Subject = iota
+	OfUsers           // of an ENI
+	OfCreator         // the cluster or domain that created an ENI's owner, or the NAT gateway of a route table
+	OfGroup           // the security group that holds a rule
+)
+
+// Class returns the class of the ownership's code.
+func (o *Ownership) Class() Class { return classes[o.Code] }
+
+// Unclaimed reports whether nothing so far says that it is anybody's. CloudFormation may not have been asked yet.
+func (o *Ownership) Unclaimed() bool { return o.Code == report.NotInStack }
+
+// claims works out ownerships.
+type claims struct {
+	*Snapshot
+	partlyRead bool // the teardown is
+}
+
+// of weighs the teardown's resource for a thing, if it has one, and the thing's tags. Not every
+// resource has its stack's tags, so failing those CloudFormation is asked about id, unless that is empty.
+func (c claims) of(subject Subject, resource *teardown.Resource, tags network.Tags, id string) *Ownership {
+	mayBeNamesake := resource.Deleted() && subject != OfBlocker
+	if mayBeNamesake {
+		if o := c.ofNamesake(subject, resource, tags, id); o != nil {
+			return o
+		}
+	}
+	o := &Ownership{Of: subject, InNoStack: fact.No}
+	// The keep tag binds enisweep, and does not stop the tool.
+	deletedDespiteTag := resource.Pending() || resource != nil && c.inTeardown(resource, subject) == report.OutlivesResource
+	switch {
+	case tags.Keep() && !deletedDespiteTag:
+		o.Code = report.KeepTag
+		if resource == nil && !c.Teardown.HasStack(tags.Stack()) {
+			o.Ask = tags.Stack()
+		}
+		if m := c.Memberships[o.Ask]; m.State == teardown.Deleting {
+			o.Code, o.Stack = report.OtherStackDeleting, m.StackName
+		}
+	case resource != nil:
+		o.Code, o.Resource = c.inTeardown(resource, subject), resource
+		if mayBeNamesake && tags.Stack() == "" {
+			o.Ask = id
+		}
+	case c.Teardown.HasStack(tags.Stack()):
+		o.Code = report.LeftByStack
+	case tags.Stack() == "" && id == "":
+		o.Code, o.InNoStack = report.NotInStack, fact.Yes
+	default:
+		o.Ask = cmp.Or(tags.Stack(), id)
+		m := c.Memberships[o.Ask]
+		o.Code, o.InNoStack = c.inAnotherStack(m, tags.Stack() != "")
+		o.Stack, o.Problem = m.StackName, m.Problem
+	}
+	return o
+}
+
+// ofNamesake is for an owner that exists under the name of a resource which the teardown has deleted. A name can be used
+// again, so its own tags and CloudFormation say whose it is. It returns nil if the owner is, or may well be, that resource.
+func (c claims) ofNamesake(subject Subject, deleted *teardown.Resource, tags network.Tags, id string) *Ownership {
+	if c.Teardown.HasStack(tags.Stack()) {
+		return nil
+	}
+	o := c.of(subject, nil, tags, id)
+	// Not every resource has its stack's tags, and a service may take a while to finish a deletion.
+	inAStack := tags.Stack() != "" || c.Memberships[id].StackID != "" && !o.Unclaimed()
+	if !inAStack && c.changedRecently(deleted) {
+		return nil
+	}
+	return o
+}
+
+func (c claims) inTeardown(r *teardown.Resource, subject Subject) report.Code {
+	switch {
+	case r.Fate == teardown.Retained:
+		return report.RetainedByStack
+	case r.Fate == teardown.Stays:
+		return report.StaysInStack
+	case r.Deleted() && subject != OfBlocker && c.changedRecently(r):
+		return report.OutlivesResource
+	case r.Deleted():
+		return report.LeftByStack
+	case r.Deleting():
+		return report.BeingDeleted
+	case r.State == teardown.Failed:
+		return report.FailedToDelete
+	case r.Fate == teardown.Undetermined:
+		return report.PolicyUnknown
+	}
+	return report.StackWillDelete
+}
+
+func (c claims) inAnotherStack(m Membership, hasStackTag bool) (code report.Code, inNoStack fact.Fact) {
+	switch {
+	case m.Problem != "":
+		return report.StackUnknown, fact.NotRead
+	case !m.Read && hasStackTag:
+		return report.StackPending, fact.No
+	case !m.Read:
+		return report.NotInStack, fact.NotRead
+	case m.StackID == "":
+		return report.NotInStack, fact.Yes
+	case c.Teardown.HasStack(m.StackID):
+		return report.NotInStack, fact.No // a resource of another type has the same name, or the listing is newer than ours
+	case c.partlyRead && c.Teardown.HasStack(m.RootID):
+		return report.StackPending, fact.No // it is in a nested stack of ours that has not been read
+	case m.State == teardown.Deleting:
+		return report.OtherStackDeleting, fact.No
+	case m.State == teardown.Deleted:
+		return report.RetainedByOtherStack, fact.No
+	}
+	return report.OtherStack, fact.No
+}
+
+// ofUser is for one existing owner of an ENI.
+func (c claims) ofUser(subject Subject, kind *owners.Kind, u owners.User) *Ownership {
+	resource := c.Teardown.ResourceByName(u.Names(), kind.Resources)
+	if u.Deleting {
+		return &Ownership{Of: subject, Code: report.BeingDeleted, Resource: resource, InNoStack: fact.No}
+	}
+	return c.of(subject, resource, u.Tags, cmp.Or(u.Resource, u.ID))
+}
+
+// ofUsers returns the ownership that is least likely to free the ENI, and notes in e whose it is.
+func (c claims) ofUsers(e *ENIDetail, o *owners.Owner) *Ownership {
+	for _, u := range o.Users {
+		e.Ownerships = append(e.Ownerships, c.ofUser(OfUsers, o.Kind, u))
+	}
+	deciding := slices.MinFunc(e.Ownerships, func(a, b *Ownership) int {
+		return slices.Index(leastLikelyToGoFirst, a.Class()) - slices.Index(leastLikelyToGoFirst, b.Class())
+	})
+	for i, each := range e.Ownerships {
+		switch {
+		case each.Code == deciding.Code && each.Stack == deciding.Stack:
+			e.Users = append(e.Users, o.Users[i])
+		case each.Class().IsOthers(): // whoever fixes one owner should not then meet the next
+			e.OtherUsers = append(e.OtherUsers, o.Users[i])
+		}
+	}
+	return deciding
+}

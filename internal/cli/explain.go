@@ -1,0 +1,33 @@
+package cli
+
+import "context"
+
+func (s *session) explain(ctx context.Context) int {
+	if !s.subject.several() {
+		one := s.propose(ctx, true)
+		one.showExplanation()
+		return one.finish()
+	}
+	all, err := s.proposeSeveral(ctx, true)
+	for _, one := range all {
+		if one.showExplanation(); one.Plan.Err == nil && !s.json {
+			s.out.blank()
+		}
+	}
+	return s.finishSeveral(all, err)
+}
+
+func (s *view) showExplanation() {
+	if s.exit = s.exitExplained(); s.Plan.Err == nil && !s.json {
+		s.showPlan(s.out, s.Plan)
+		s.showNext(s.out, s.Plan)
+		s.showWithoutSweeper(s.out, s.Plan)
+	}
+}
+
+func (s *view) exitExplained() int {
+	if exit := exitFor(s.Plan); exit != exitClear || len(s.otherFailures(s.Plan)) == 0 {
+		return exit
+	}
+	return exitBlocked
+}

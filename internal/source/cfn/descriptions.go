@@ -1,0 +1,102 @@
+package cfn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/observe"
+	"github.com/enisweep/enisweep/internal/resourcetype"
+	"github.com/enisweep/enisweep/internal/stack"
+)
+
+// Summary is a stack without its resources.
+type Summary struct {
+	ID, Name string
+	Status   stack.Status
+	Nested   bool
+	Tags     network.Tags // a listing has none
+}
+
+func summarize(s types.Stack) Summary {
+	return Summary{ID: aws.ToString(s.StackId), Name: aws.ToString(s.StackName), Status: stack.Status(s.StackStatus), Nested: s.ParentId != nil, Tags: description(s).Tags}
+}
+
+func description(s types.Stack) stack.Description {
+	d := stack.Description{
+		Tags:       cloud.Tags(s.Tags, func(t types.Tag) (*string, *string) { return t.Key, t.Value }),
+		Parameters: parameters(aws.ToString(s.StackId), &s), Outputs: map[string]string{},
+	}
+	for _, o := range s.Outputs {
+		d.Outputs[aws.ToString(o.OutputKey)] = aws.ToString(o.OutputValue)
+	}
+	return d
+}
+
+// describeNested gives the tree's nested stacks their descriptions. It asks about each only once.
+func (s *reader) describeNested(ctx context.Context, tree *stack.Tree) error {
+	for _, nested := range tree.Stacks {
+		if nested.Parameters != nil {
+			continue
+		}
+		if _, known := s.nested[nested.ID]; !known {
+			described, err := cloud.DescribeStack(ctx, s.aws.CloudFormation(), nested.ID)
+			if err != nil && !errors.Is(err, cloud.ErrNoStack) {
+				return err
+			}
+			s.nested[nested.ID] = description(described)
+		}
+		nested.Description = s.nested[nested.ID]
+	}
+	return nil
+}
+
+// RootStacks lists the Region's root stacks that have one of the statuses, by name.
+func RootStacks(ctx context.Context, client cloudformation.ListStacksAPIClient, statuses ...stack.Status) ([]Summary, error) {
+	input := &cloudformation.ListStacksInput{}
+	for _, status := range statuses {
+		input.StackStatusFilter = append(input.StackStatusFilter, types.StackStatus(status))
+	}
+	var roots []Summary
+	err := cloud.Pages(ctx, cloudformation.NewListStacksPaginator(client, input), func(page *cloudformation.ListStacksOutput) {
+		for _, s := range page.StackSummaries {
+			if s.ParentId == nil {
+				roots = append(roots, Summary{ID: aws.ToString(s.StackId), Name: aws.ToString(s.StackName), Status: stack.Status(s.StackStatus)})
+			}
+		}
+	})
+	slices.SortFunc(roots, func(a, b Summary) int { return cmp.Compare(a.Name, b.Name) })
+	return roots, err
+}
+
+// identifyGroups replaces names with ids: CloudFormation knows a security group that was
+// declared without a VpcId, and so is in the default VPC, by its name.
+func (s *reader) identifyGroups(ctx context.Context, stackID string, resources []stack.Resource) error {
+	for i, r := range resources {
+		if r.Type != resourcetype.SecurityGroup || r.Physical == "" || network.KindOf(r.Physical) != "" {
+			continue
+		}
+		key := stackID + " " + r.Physical
+		if s.groupIDs[key] == "" && !r.Deleted() {
+			id := ""
+			err := observe.ListGroups(ctx, s.aws.EC2(), "group-name", []string{r.Physical}, func(g network.SecurityGroup) {
+				if g.Tags.Stack() == stackID {
+					id = g.ID
+				}
+			})
+			if err != nil {
+				return err
+			}
+			s.groupIDs[key] = id
+		}
+		resources[i].Physical = cmp.Or(s.groupIDs[key], r.Physical)
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+// Package named is the source for security groups, subnets, VPCs and ENIs that are given by their ids, with no tool to ask about them.
+package named
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/enisweep/enisweep/internal/cloud"
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/observe"
+	"github.com/enisweep/enisweep/internal/teardown"
+)
+
+// Source gives the same teardown on each read.
+type Source struct {
+	AWS *cloud.Clients
+	IDs []string
+	// MayStay says that whoever gave the ids may not delete them after all. Otherwise to name one is to say that it will be deleted.
+	MayStay bool
+	// Unchecked saves the calls that show whether they exist. A person wants to hear of a mistyped id.
+	Unchecked bool
+
+	existing map[string]network.Tags
+}
+
+// Read is as in observe.Source.
+func (s *Source) Read(ctx context.Context, _ observe.Request) (t *teardown.Teardown, err error) {
+	if !s.Unchecked && s.existing == nil {
+		if s.existing, err = observe.Existing(ctx, s.AWS.EC2(), s.IDs); err != nil {
+			return nil, err
+		}
+	}
+	caller, err := s.AWS.STS().GetCallerIdentity(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	t = &teardown.Teardown{Account: aws.ToString(caller.Account), Fixed: true}
+	for _, id := range s.IDs {
+		t.Targets = append(t.Targets, s.target(id))
+	}
+	return t, nil
+}
+
+func (s *Source) target(id string) teardown.Target {
+	switch _, exists := s.existing[id]; {
+	case !exists && !s.Unchecked:
+		return teardown.Gone(id)
+	case s.MayStay:
+		return teardown.Target{ID: id, Depth: teardown.Orphans, Reason: "a delete from Terraform or Pulumi does not prove that it is being deleted"}
+	}
+	return teardown.Target{ID: id, Depth: teardown.Full, Reason: "it was named"}
+}

@@ -1,0 +1,95 @@
+package stack
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/teardown"
+	"github.com/enisweep/enisweep/internal/text"
+)
+
+// Targets is what a sweep of the stack was given.
+type Targets struct {
+	IDs []string
+	// AssumeDeleted is the property of that name.
+	AssumeDeleted bool
+	// RetainedIsDone is for targets that were taken from the stack itself: nothing is left to do for one that turns out to be retained.
+	RetainedIsDone bool
+	// Existing, unless nil, holds the tags of those that exist and that the tree does not list.
+	Existing map[string]network.Tags
+}
+
+// The reasons for a target's depth that more than one place needs.
+const (
+	notInStack = "it is not in the stack"
+	inRetry    = "this is a second attempt at the deletion, which may have been told to retain it"
+	removed    = "it is being removed from the stack and may be retained"
+)
+
+// target answers "will it be deleted?".
+func (t *Tree) target(id string, targets Targets) teardown.Target {
+	r, root := t.EC2Resource(id), t.Root()
+	tags, exists := targets.Existing[id]
+	switch {
+	case r != nil && r.Deleted(), r == nil && targets.Existing != nil && !exists:
+		return teardown.Gone(id)
+	case r == nil && root.Status.CleaningUp() && t.Stack(tags.Stack()) != nil:
+		return teardown.Target{ID: id, Depth: teardown.Orphans, MayBeRetained: true, Reason: removed}
+	case r == nil && targets.AssumeDeleted && (root.Status.Deleting() || t.AssumedDeleted == root):
+		return teardown.Target{ID: id, Depth: teardown.Orphans, Reason: notInStack + ", and AssumeDeleted is on"}
+	case r == nil:
+		return teardown.Target{ID: id, Reason: notInStack}
+	}
+	switch t.Disposition(r) {
+	case WillBeDeleted:
+		return teardown.Target{ID: id, Depth: teardown.Full, Reason: "it is deleted with the stack"}
+	case RemovedFromStack:
+		return teardown.Target{ID: id, Depth: teardown.Orphans, MayBeRetained: true, Reason: removed}
+	case InRetry:
+		return teardown.Target{ID: id, Depth: teardown.Orphans, MayBeRetained: true, Reason: inRetry}
+	case Retained:
+		return teardown.Target{ID: id, Reason: "the stack retains it", Done: targets.RetainedIsDone}
+	case Unaffected:
+		return t.notBeingDeleted(id)
+	}
+	return teardown.Target{ID: id, Reason: "its DeletionPolicy cannot be worked out"}
+}
+
+func (t *Tree) notBeingDeleted(id string) teardown.Target {
+	return teardown.Target{ID: id, Reason: "it is not being deleted: the stack is " + string(t.Root().Status)}
+}
+
+// WatchedTeardown is Teardown for a watch. It leaves out the targets that are not the watch's to sweep, and
+// all of them once the stack has come to rest. tried holds those that CloudFormation was seen trying to delete before.
+func (t *Tree) WatchedTeardown(ids, tried []string) *teardown.Teardown {
+	td, root, withSweeper := t.Teardown(Targets{}), t.Root(), t.WithSweeper()
+	td.AtRest, td.Tried = !root.Status.Removing(), slices.Clone(tried)
+	for _, id := range ids {
+		r, target := t.EC2Resource(id), t.target(id, Targets{})
+		switch {
+		case r == nil || r.Deleted() || t.Disposition(r) == Retained:
+		case withSweeper[id]:
+			target = teardown.Target{ID: id, Reason: "it has a sweeper in the stack"}
+		case r.Stack.Kept():
+			target = teardown.Target{ID: id, Reason: "its stack is tagged " + network.KeepTag}
+		case td.AtRest:
+			target = t.notBeingDeleted(id)
+		}
+		td.Targets, td.SecondAttempt = append(td.Targets, target), td.SecondAttempt || target.Reason == inRetry
+		if target.Depth > teardown.None && r.Reached() && !slices.Contains(tried, id) {
+			td.Tried = append(td.Tried, id)
+		}
+		// CloudFormation forgets what an update's cleanup has tried to delete, whether or not it was deleted.
+		left := r == nil || target == t.notBeingDeleted(id)
+		if td.AtRest && left && (root.Status.DeleteFailed() || slices.Contains(tried, id)) {
+			td.GivenUp = append(td.GivenUp, id)
+		}
+	}
+	slices.Sort(td.Tried)
+	// The status is then the one from before the deletion, and no error code says that it was cancelled.
+	if !t.Running() && strings.Contains(root.Reason, " as it is in use by ") {
+		td.Cancelled = "CloudFormation has cancelled the deletion: " + text.Clip(root.Reason, 300)
+	}
+	return td
+}

@@ -1,0 +1,162 @@
+// Package teardown is what is being deleted, as plain data in no tool's terms. A source fills it in from
+// CloudFormation, or from the ids that a person names. The rules ask it, and know nothing else of the tool.
+package teardown
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/enisweep/enisweep/internal/resourcetype"
+)
+
+// IdleAfter is how long nothing must happen before a teardown counts as idle. A tool
+// is taken to start a resource's deletion within this time of becoming free to.
+const IdleAfter = 15 * time.Second
+
+// Teardown is one reading of what is being deleted. Only Account and Targets are needed: each other field's
+// zero value says that nothing is known, or that nothing is going on. It is not changed once it has been asked.
+type Teardown struct {
+	Account string
+	Targets []Target
+	// Resources is all that the tool manages. One operation deletes them, so a blocker of any can keep another from its turn.
+	Resources []*Resource
+	// Stacks holds the ids of the CloudFormation stacks that it consists of, whose tags are thus no other's claim.
+	Stacks []string
+	// Fixed says that it cannot change, and need not be read again.
+	Fixed bool
+
+	// Healthy says that nobody has begun to delete it as a whole, and Update that an update is deleting what it no longer needs.
+	Healthy, Update bool
+	// SecondAttempt says that an earlier deletion has failed, and that this one may have been told to retain a target.
+	SecondAttempt bool
+	// WaitsForSweep says that the tool goes on only once this sweep has answered. Sweeper is the resource at which it waits, if known.
+	WaitsForSweep bool
+	Sweeper       *Resource
+
+	Activity
+	End
+	// Origin is what the source has read, for fixes that are in its tool's terms. No rule looks at it.
+	Origin any
+
+	indexed sync.Once
+	byID    map[string][]*Resource
+	depths  map[string]Depth
+	order   *order
+}
+
+// Activity is what the tool is doing.
+type Activity struct {
+	Running bool // an operation is under way
+	Busy    bool // it is deleting something that waits for no blocker
+
+	Began, Read time.Time // the operation, and this reading of it
+	LastChange  time.Time
+	LastWork    time.Time // the same, leaving out sweepers and network resources
+	// Failure is a resource whose failure stops this operation, where nobody is expected to start another.
+	Failure *Resource
+}
+
+// End is how the tool has got on. Only a source that is followed to its end fills it in.
+type End struct {
+	Tried   []string // the targets that it has been seen trying to delete
+	GivenUp []string // the targets that it has left
+	AtRest  bool
+	// Cancelled says, in a sentence, why it has not even begun to delete.
+	Cancelled string
+}
+
+func (t *Teardown) index() {
+	t.byID, t.depths = map[string][]*Resource{}, map[string]Depth{}
+	for _, target := range t.Targets {
+		t.depths[target.ID] = target.Depth
+	}
+	for _, r := range t.Resources {
+		t.byID[r.ID] = append(t.byID[r.ID], r)
+		// A tool may know by ARN what an ENI's description gives by name or id.
+		if strings.HasPrefix(r.ID, "arn:") {
+			last := r.ID[strings.LastIndexAny(r.ID, ":/")+1:]
+			t.byID[last] = append(t.byID[last], r)
+		}
+	}
+	delete(t.byID, "")
+}
+
+// Depth returns None for what is no target.
+func (t *Teardown) Depth(id string) Depth {
+	t.indexed.Do(t.index)
+	return t.depths[id]
+}
+
+// TargetsAt returns the ids of the targets that have one of the depths.
+func (t *Teardown) TargetsAt(depths ...Depth) (ids []string) {
+	for _, target := range t.Targets {
+		if slices.Contains(depths, target.Depth) {
+			ids = append(ids, target.ID)
+		}
+	}
+	return ids
+}
+
+// WillBeDeleted reports whether a security group, subnet or VPC is certain to be deleted, whether or not it is a target.
+func (t *Teardown) WillBeDeleted(id string) bool {
+	if r := t.EC2Resource(id); r != nil {
+		return r.Fate == WillBeDeleted
+	}
+	return t.Depth(id) == Full
+}
+
+// HasStack reports whether the CloudFormation stack is a part of the teardown.
+func (t *Teardown) HasStack(id string) bool { return slices.Contains(t.Stacks, id) }
+
+// Select returns the resources that pass the test.
+func (t *Teardown) Select(test func(*Resource) bool) (passing []*Resource) {
+	for _, r := range t.Resources {
+		if test(r) {
+			passing = append(passing, r)
+		}
+	}
+	return passing
+}
+
+// Has reports whether a resource passes the test.
+func (t *Teardown) Has(test func(*Resource) bool) bool { return slices.ContainsFunc(t.Resources, test) }
+
+// EC2Resource returns the resource by which the tool itself manages the EC2 resource with this id, or nil. A custom
+// resource that returns the id does not count, because it may only have looked the id up, and so proves nothing about a deletion.
+func (t *Teardown) EC2Resource(id string) *Resource {
+	return t.find([]string{id}, func(r *Resource) bool { return resourcetype.HasOwnEC2ID(r.Type) })
+}
+
+// ResourceOrCustom is EC2Resource, or else a custom resource that has the id.
+func (t *Teardown) ResourceOrCustom(id string) *Resource {
+	if r := t.EC2Resource(id); r != nil {
+		return r
+	}
+	return t.ResourceByName([]string{id}, nil)
+}
+
+// ResourceByName returns the resource that goes by one of the names, or nil. Names
+// are not unique across services, so it must be of one of the types or a custom resource.
+func (t *Teardown) ResourceByName(names, types []string) *Resource {
+	if r := t.find(names, func(r *Resource) bool { return r.Is(types...) }); r != nil {
+		return r
+	}
+	return t.find(names, func(r *Resource) bool { return r.Custom })
+}
+
+// find prefers a resource that is not deleted, since that may have taken over a deleted one's name.
+func (t *Teardown) find(names []string, accept func(*Resource) bool) (deleted *Resource) {
+	t.indexed.Do(t.index)
+	for _, name := range names {
+		for _, r := range t.byID[name] {
+			if accept(r) && !r.Deleted() {
+				return r
+			} else if accept(r) && deleted == nil {
+				deleted = r
+			}
+		}
+	}
+	return deleted
+}
