@@ -62,12 +62,15 @@ type ending interface {
 	result(*pass, stop) Result
 }
 
+// teardownBudget is for a sweep that can get on with a part of the teardown. For a person, nothing can be done without all of it.
+const teardownBudget = 10 * time.Second
+
 // unattended returns a driver for a sweep whose plan nobody is shown.
 func (j Job) unattended(source observe.Source, timing permit.Timing, e ending) driver {
 	d := driver{
 		source: source, ending: e,
 		authority: permit.Authority{Writes: !j.DryRun, Consent: permit.Consent{Any: true}, Timing: timing},
-		reading:   observe.Options{Retry: reread.Listing, TeardownBudget: 10 * time.Second},
+		reading:   observe.Options{Retry: reread.Listing},
 		rules:     classify.Options{AlsoDelete: j.AlsoDelete, ProtectedVPCs: j.ProtectedVPCs, Started: j.Started},
 	}
 	d.reading.TargetGroups = d.rules.OptedIn(props.KubernetesLoadBalancers)
@@ -77,10 +80,9 @@ func (j Job) unattended(source observe.Source, timing permit.Timing, e ending) d
 	return d
 }
 
-// forPerson returns a driver for a sweep whose result somebody is waiting for. They
-// hear of trouble at once, and nothing can be done for them without the whole teardown.
+// forPerson returns a driver for a sweep whose result somebody is waiting for. They hear of trouble at once.
 func (j Job) forPerson(source observe.Source, e ending) driver {
 	d := j.unattended(source, permit.OnRequest, e)
-	d.reading.Retry, d.reading.TeardownBudget, d.rules.DenialBlocks = reread.ListingForPerson, 0, true
+	d.reading.Retry, d.rules.DenialBlocks = reread.ListingForPerson, true
 	return d
 }

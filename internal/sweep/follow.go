@@ -36,7 +36,7 @@ func (j Job) following(ctx context.Context, source Followed) driver {
 		e.noted[b.ID] = true
 	}
 	d := j.unattended(source, permit.WhileToolDeletes, e)
-	d.reading.KeepsLooking = true
+	d.reading.KeepsLooking, d.reading.TeardownBudget = true, teardownBudget
 	return d
 }
 
