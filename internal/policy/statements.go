@@ -10,6 +10,7 @@ import (
 )
 
 //go:generate go run ../gen/permissions ../..
+//go:generate go run ../gen/release sam ../../template.yaml
 
 const (
 	allow = "Allow"

@@ -31,7 +31,7 @@ func must[T any](v T, err error) T {
 // releaseFolder has a release's template, changed by the pairs of old and new text. The simulator does not run the zip.
 func releaseFolder(t *testing.T, edits ...string) string {
 	dir, zipName := t.TempDir(), bundle.ZipName(nil)
-	released := must(bundle.Template(string(must(os.ReadFile("../../template.yaml"))), zipName, "v1.2.3"))
+	released := must(bundle.Template(zipName, "v1.2.3"))
 	for name, content := range map[string]string{"enisweep.yaml": strings.NewReplacer(edits...).Replace(released), zipName: "code"} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
 			t.Fatal(err)

@@ -102,7 +102,7 @@ func once(name string, fill func(dir string)) string {
 // releasedTemplate returns the path of the transform-free template that "make dist" gives.
 func releasedTemplate(t *testing.T) string {
 	return filepath.Join(once("dist", func(dir string) {
-		template, err := bundle.Template(read(t, repo, "template.yaml"), bundle.ZipName(nil), "v1.2.3")
+		template, err := bundle.Template(bundle.ZipName(nil), "v1.2.3")
 		check(t, err)
 		write(t, filepath.Join(dir, "enisweep.yaml"), template)
 	}), "enisweep.yaml")

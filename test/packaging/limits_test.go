@@ -49,7 +49,7 @@ func TestProtectedVpcIdsIsValidatedAsAWhole(t *testing.T) {
 		t.Fatalf("CloudFormation applies the pattern of a %s to each item, so it cannot count them", parameter.Type)
 	}
 	limit := fmt.Sprintf("at most %d", maxProtectedVPCs)
-	for where, text := range map[string]string{"the refusal": parameter.Constraint, "docs/templates.md": read(t, repo, "docs/templates.md")} {
+	for where, text := range map[string]string{"the refusal": parameter.Constraint, "docs/parameters.md": read(t, repo, "docs/parameters.md")} {
 		if !strings.Contains(text, limit) || !strings.Contains(text, awssim.KeepTag) {
 			t.Errorf("%s lacks %q or %q", where, limit, awssim.KeepTag)
 		}

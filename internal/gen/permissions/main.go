@@ -1,4 +1,4 @@
-// Command permissions writes the policy into template.yaml, docs/permissions.md and the TypeScript
+// Command permissions writes the policy into the templates' source, docs/permissions.md and the TypeScript
 // construct, between their BEGIN GENERATED and END GENERATED lines.
 package main
 
@@ -15,9 +15,9 @@ import (
 
 // generated holds the lines of each file's generated parts, in the file's order.
 var generated = map[string][][]string{
-	"template.yaml":             {managedStatements(), inlineStatements()},
-	"docs/permissions.md":       {docsTable()},
-	"cdk/jsii/src/generated.ts": {typeScript()},
+	"internal/bundle/template.yaml.tmpl": {managedStatements(), inlineStatements()},
+	"docs/permissions.md":                {docsTable()},
+	"cdk/jsii/src/generated.ts":          {typeScript()},
 }
 
 var everyKind = []string{policy.KubernetesLoadBalancers, policy.SageMakerMountTargets}

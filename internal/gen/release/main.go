@@ -2,13 +2,13 @@
 // content, and the npm package and the tests need the zip on a machine that has only Go and Node.
 //
 //	release notices FILE                    the licences of all that the function and the CLI link
+//	release sam FILE                        template.yaml, from the same source as a release's template
 //	release zip FILE BOOTSTRAP DOCUMENT...  the Lambda's zip
 //	release template DIR ZIP VERSION        enisweep.yaml, and the zip under the name that it gives
 package main
 
 import (
 	"errors"
-	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -37,10 +37,13 @@ func run(args []string) error {
 			return err
 		}
 		return os.WriteFile(args[1], archive, 0o644)
+	case len(args) == 2 && args[0] == "sam":
+		text, err := bundle.Template("", "")
+		return errors.Join(err, os.WriteFile(args[1], []byte(text), 0o644))
 	case len(args) == 4 && args[0] == "template":
 		return writeTemplate(args[1], args[2], args[3])
 	}
-	return errors.New("usage: release (notices FILE | zip FILE BOOTSTRAP DOCUMENT... | template DIR ZIP VERSION)")
+	return errors.New("usage: release (notices FILE | sam FILE | zip FILE BOOTSTRAP DOCUMENT... | template DIR ZIP VERSION)")
 }
 
 func writeTemplate(dir, zipPath, version string) error {
@@ -48,14 +51,10 @@ func writeTemplate(dir, zipPath, version string) error {
 	if err != nil {
 		return err
 	}
-	sam, err := os.ReadFile("template.yaml")
+	zipName := bundle.ZipName(archive)
+	template, err := bundle.Template(zipName, version)
 	if err != nil {
 		return err
-	}
-	zipName := bundle.ZipName(archive)
-	template, err := bundle.Template(string(sam), zipName, version)
-	if err != nil {
-		return fmt.Errorf("template.yaml: %w", err)
 	}
 	return errors.Join(
 		os.MkdirAll(dir, 0o755),
