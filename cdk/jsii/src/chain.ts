@@ -1,13 +1,23 @@
 import { CfnResource, Stack } from 'aws-cdk-lib';
+import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import { Construct, IConstruct } from 'constructs';
 import { Inventory, Item, conditionOf } from './inventory';
 import { Placed, Request, SECURITY_GROUP, SUBNET, VPC } from './placement';
-import type { SweeperProps } from './props';
+
+/** Those of SweeperProps that the planner reads. To import them would make a cycle, through Provider. */
+interface PlannedProps {
+  readonly vpc?: ec2.IVpc;
+  readonly subnets?: ec2.ISubnet[];
+  readonly securityGroups?: ec2.ISecurityGroup[];
+  readonly connectables?: ec2.IConnectable[];
+  readonly assumeDeleted?: boolean;
+  readonly alsoDelete?: string[];
+}
 
 /** A Sweeper construct, as the planner needs it. */
 export interface Registered {
   readonly scope: Construct;
-  readonly props: SweeperProps;
+  readonly props: PlannedProps;
   /** Makes targets of all that its stack and those nested in it define. */
   readonly everything: boolean;
   /** The properties of each link of a chain. */

@@ -1,3 +1,4 @@
 export { AlsoDelete, Outcome, SweeperProps } from './props';
-export { Provider, ProviderProps } from './provider';
+export { Provider } from './provider';
+export { ProviderProps } from './provider-props';
 export { Sweeper } from './sweeper';

@@ -6,7 +6,7 @@ import * as lambda from 'aws-cdk-lib/aws-lambda';
 import * as logs from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { misuse } from './errors';
-import type { ProviderProps } from './provider';
+import { ProviderProps } from './provider-props';
 
 /** Part of the function's logical id. A custom resource's ServiceToken can never change, so neither can this. */
 export const PROVIDER_ID = 'EniSweepProvider';

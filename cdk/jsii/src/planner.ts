@@ -4,7 +4,7 @@ import { Chain, Registered, requestOf, topLevel } from './chain';
 import { grant } from './grant';
 import { Inventory } from './inventory';
 import { OwnProvider, PROVIDER_ID } from './own-provider';
-import type { ProviderProps } from './provider';
+import { ProviderProps } from './provider-props';
 import { warnOfRetained, warnOfTargets } from './warnings';
 
 /** The aspect that, at synth, gives the sweepers of one top-level stack their resources. */
