@@ -8,29 +8,14 @@ FUZZTIME ?= 20s
 MAX_ZIP_BYTES := 10000000
 comma := ,
 
-# Tools are pinned in tools/ and installed into .tools/ on first use, unless one of these names your own.
-GOLANGCI_LINT ?= .tools/golangci-lint/bin/golangci-lint
-ACTIONLINT ?= .tools/actionlint/bin/actionlint
-CFN_LINT ?= tools/cfn-lint
-SAM_PYTHON ?= .tools/cfn-lint/bin/python
-AWSCLI_PYTHON ?= .tools/awscli/bin/python
-MOTO_SERVER ?= .tools/moto/bin/moto_server
-TERRAFORM ?= .tools/terraform/bin/terraform
-TERRAFORM_PLUGINS ?= .tools/terraform/plugins
-GORELEASER ?= .tools/release/bin/goreleaser
-# Runs the arm64 function on x86-64 Linux. On arm64 Linux, pass QEMU=env.
-QEMU ?= .tools/qemu/bin/qemu-execve-aarch64
-installed = $(if $(filter file,$(origin $(1))),.tools/$(2)/installed)
-# actionlint calls shellcheck, and GoReleaser calls syft. Each pair is installed into one folder.
-beside = PATH="$(if $(findstring /,$(1)),$(abspath $(dir $(1))):)$$PATH"
-# Tests run in their own folders, so a relative path would not do.
-located = $(if $(findstring /,$(1)),$(abspath $(1)),$(1))
+# A target that needs a tool has .tools/NAME/installed as a prerequisite, which installs the version that tools/NAME.txt pins.
+TOOLS := $(CURDIR)/.tools
 
 # No test may find real credentials, reach AWS or phone home.
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
 	AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1 AWS_ENDPOINT_URL=http://127.0.0.1:5555 AWS_EC2_METADATA_DISABLED=true \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=1 CHECKPOINT_DISABLE=1 JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION=20
-WITH_TERRAFORM = $(OFFLINE) TERRAFORM="$(call located,$(TERRAFORM))" TERRAFORM_PLUGINS="$(abspath $(TERRAFORM_PLUGINS))"
+WITH_TERRAFORM = $(OFFLINE) TERRAFORM="$(TOOLS)/terraform/bin/terraform" TERRAFORM_PLUGINS="$(TOOLS)/terraform/plugins"
 BUILD_FUNCTION := go build -tags lambda.norpc -ldflags '-s -w -X main.version=$(VERSION)'
 LICENCES := LICENSE build/THIRD_PARTY_NOTICES
 NPM := JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION=20 npm --no-audit --no-fund --no-update-notifier
@@ -77,23 +62,23 @@ deploy: build ## Deploy template.yaml with the AWS CLI: BUCKET=name [STACK=name]
 		--no-fail-on-empty-changeset $(if $(PARAMETERS),--parameter-overrides $(PARAMETERS))
 
 # A snapshot needs no tag or remote, so anybody's build is the same as the published one. GoReleaser has no flag for its targets.
-dist: $(call installed,GORELEASER,release) npm ## Make the release files in dist/: [VERSION=v1.2.3] [PLATFORMS='linux/amd64 ...']
+dist: .tools/release/installed npm ## Make the release files in dist/: [VERSION=v1.2.3] [PLATFORMS='linux/amd64 ...']
 	rm -rf dist
 	go run ./internal/gen/release template dist build/function.zip $(VERSION)
 	cp build/enisweep-cdk.tgz $(LICENCES) dist
 	sed '$(if $(PLATFORMS),s/targets: .*/targets: [$(foreach p,$(subst /,_,$(PLATFORMS)),$(p)$(comma))]/)' .goreleaser.yaml | \
-		$(call beside,$(GORELEASER)) VERSION=$(VERSION) $(GORELEASER) release --snapshot --clean --timeout 2h --config -
+		PATH="$(TOOLS)/release/bin:$$PATH" VERSION=$(VERSION) goreleaser release --snapshot --clean --timeout 2h --config -
 	cd build/goreleaser && cp cli/* sbom-* SHA256SUMS ../../dist
 
-generate: ## Rewrite the generated parts of the template and the docs
+generate: ## Rewrite the generated parts of the templates and the docs
 	go generate ./...
 
-lint: $(call installed,GOLANGCI_LINT,golangci-lint) $(call installed,CFN_LINT,cfn-lint) $(call installed,ACTIONLINT,actionlint) npm ## Run go vet, golangci-lint, tsc, ESLint, actionlint and cfn-lint
+lint: .tools/golangci-lint/installed .tools/cfn-lint/installed .tools/actionlint/installed npm ## Run go vet, golangci-lint, tsc, ESLint, actionlint and cfn-lint
 	go vet ./...
-	$(GOLANGCI_LINT) run ./...
+	.tools/golangci-lint/bin/golangci-lint run ./...
 	cd cdk/jsii && $(NPM) run --silent lint
-	$(call beside,$(ACTIONLINT)) $(ACTIONLINT) .github/workflows/*.yml
-	@$(OFFLINE) CFN_LINT="$(call located,$(CFN_LINT))" go test -count=1 -timeout 40m ./test/packaging -run TestTemplatesPassCfnLint
+	PATH="$(TOOLS)/actionlint/bin:$$PATH" actionlint .github/workflows/*.yml
+	@$(OFFLINE) CFN_LINT="$(CURDIR)/tools/cfn-lint" go test -count=1 -timeout 40m ./test/packaging -run TestTemplatesPassCfnLint
 
 test: npm ## Run the tests; needs only Go and Node
 	go mod download
@@ -110,19 +95,19 @@ python: npm ## Generate the construct's Python source, in build/npm/out/python
 	@cd build/npm && $(OFFLINE) $(NPM) run --silent python
 	grep -q '^class Sweeper(' build/npm/out/python/src/enisweep_cdk/__init__.py
 
-test-dist: $(call installed,GORELEASER,release) $(call installed,QEMU,qemu) $(NODE_MODULES) ## Build a tag twice, and use its files without Go
-	@$(OFFLINE) GORELEASER="$(call located,$(GORELEASER))" QEMU="$(call located,$(QEMU))" go test -count=1 -timeout 40m ./test/packaging -run TestDist
+test-dist: .tools/release/installed .tools/qemu/installed $(NODE_MODULES) ## Build a tag twice, and use its files without Go
+	@$(OFFLINE) QEMU="$(TOOLS)/qemu/bin/qemu-execve-aarch64" go test -count=1 -timeout 40m ./test/packaging -run TestDist
 
-test-sam: $(call installed,SAM_PYTHON,cfn-lint) ## Delete the SAM example, as AWS's translator expands it, in the simulator
-	@$(OFFLINE) SAM_PYTHON="$(call located,$(SAM_PYTHON))" go test -count=1 ./test/packaging -run TestSAM
+test-sam: .tools/cfn-lint/installed ## Delete the SAM example, as AWS's translator expands it, in the simulator
+	@$(OFFLINE) SAM_PYTHON="$(TOOLS)/cfn-lint/bin/python" go test -count=1 ./test/packaging -run TestSAM
 
-test-fixes: $(call installed,AWSCLI_PYTHON,awscli) ## Have the AWS CLI parse every command that a fix can give
-	@$(OFFLINE) AWSCLI_PYTHON="$(call located,$(AWSCLI_PYTHON))" go test -count=1 ./test/fixes
+test-fixes: .tools/awscli/installed ## Have the AWS CLI parse every command that a fix can give
+	@$(OFFLINE) AWSCLI_PYTHON="$(TOOLS)/awscli/bin/python" go test -count=1 ./test/fixes
 
-test-moto: $(call installed,MOTO_SERVER,moto) ## Check the wire format against moto
-	@$(OFFLINE) MOTO_SERVER="$(call located,$(MOTO_SERVER))" go test -count=1 ./test/moto
+test-moto: .tools/moto/installed ## Check the wire format against moto
+	@$(OFFLINE) MOTO_SERVER="$(TOOLS)/moto/bin/moto_server" go test -count=1 ./test/moto
 
-test-terraform: $(call installed,TERRAFORM,terraform) ## Run real Terraform against the simulator
+test-terraform: .tools/terraform/installed ## Run real Terraform against the simulator
 	@$(WITH_TERRAFORM) go test -count=1 -timeout 40m ./test/terraform
 
 # The only target that uses real credentials. The variables reach the command through the environment, so that they stay text.
@@ -133,7 +118,7 @@ test-aws: ## Try a release and its assumptions in an AWS account: ACCOUNT=123456
 	@exec build/test-aws -account "$$ACCOUNT" -dist "$${DIST:-build/release}" -only "$$ONLY" -clean "$$CLEAN"
 
 demo: host .tools/bin/aws-lambda-rie ## Delete simulated stacks with and without the real binary
-	@$(OFFLINE) go run ./test/demo -rie "$(CURDIR)/.tools/bin/aws-lambda-rie" -bootstrap "$(CURDIR)/.tools/bin/bootstrap"
+	@$(OFFLINE) go run ./test/demo -rie "$(TOOLS)/bin/aws-lambda-rie" -bootstrap "$(TOOLS)/bin/bootstrap"
 
 soak: ## Run 100,000 random teardowns
 	@$(OFFLINE) go test ./test/worlds -v -timeout 0 -run TestRandom -worlds 100000
@@ -146,14 +131,17 @@ fuzz: ## Run each fuzzer: [FUZZTIME=20s]
 		echo "$$name"; $(OFFLINE) go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
 	done
 
-bench: host zip $(call installed,TERRAFORM,terraform) ## Measure speed and size, beside Terraform: [ONLY=memory]
-	@$(WITH_TERRAFORM) go run ./test/bench -bootstrap "$(CURDIR)/.tools/bin/bootstrap" -zip "$(CURDIR)/build/function.zip" -only "$(ONLY)"
+bench: host zip .tools/terraform/installed ## Measure speed and size, beside Terraform: [ONLY=memory]
+	@$(WITH_TERRAFORM) go run ./test/bench -bootstrap "$(TOOLS)/bin/bootstrap" -zip "$(CURDIR)/build/function.zip" -only "$(ONLY)"
 
 clean: ## Remove what was built and installed
 	rm -rf .tools dist cdk/jsii/node_modules cdk/jsii/out build/function/bootstrap $(filter-out build/function,$(wildcard build/*))
 
 .tools/%/installed: tools/%.txt
-	tools/conda-env $< "$(CURDIR)/.tools/$*"
+	@command -v micromamba >/dev/null || { echo "This target installs what $< lists with micromamba (one file; brew install micromamba on macOS)" >&2; exit 1; }
+	rm -rf .tools/$*
+	micromamba create --yes --quiet --prefix "$(TOOLS)/$*" --override-channels --channel conda-forge --file $<
+	touch $@
 
 .tools/bin/aws-lambda-rie: tools/go.mod
 	go -C tools build -o "$(CURDIR)/$@" github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie

@@ -24,5 +24,8 @@ jobs:
       - uses: actions/setup-node@48b55a011bda9f5d6aeb4c2d9c7362e8dae4041e # v6.4.0
         with:
           node-version: 20
-      # The runner's own conda installs the tools that tools/ pins.
-      - run: PATH="$PATH:$CONDA/condabin" .ci/run
+      # micromamba installs the tools that tools/ pins.
+      - run: |
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
+          echo "$RUNNER_TEMP/mamba/bin" >> "$GITHUB_PATH"
+      - run: .ci/run

@@ -33,7 +33,10 @@ jobs:
         with:
           node-version: 20
           package-manager-cache: false
-      - run: PATH="$PATH:$CONDA/condabin" VERSION="$GITHUB_REF_NAME" make dist
+      - run: |
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
+          echo "$RUNNER_TEMP/mamba/bin" >> "$GITHUB_PATH"
+      - run: VERSION="$GITHUB_REF_NAME" make dist
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7
         with:
           name: dist

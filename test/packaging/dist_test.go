@@ -28,7 +28,7 @@ const (
 )
 
 // buildTag runs "make dist" in a new repository that holds the source at the tag, and returns a copy of dist/ that is outside it.
-func buildTag(t *testing.T, goreleaser, umask string) string {
+func buildTag(t *testing.T, umask string) string {
 	checkout, dist := t.TempDir(), t.TempDir()
 	for path := range strings.SplitSeq(run(t, repo, nil, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"), "\x00") {
 		if info, err := os.Stat(filepath.Join(repo, path)); err == nil && info.Mode().IsRegular() {
@@ -39,23 +39,24 @@ func buildTag(t *testing.T, goreleaser, umask string) string {
 	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "MAKEFLAGS="}
 	commit(t, checkout, env, tag)
 
-	// Tests download nothing, so the packages are the checkout's own.
-	packages, err := filepath.Abs(filepath.Join(repo, "cdk/jsii/node_modules"))
-	check(t, err)
-	check(t, os.Symlink(packages, filepath.Join(checkout, "cdk/jsii/node_modules")))
+	// Tests download nothing, so the packages and the tools are the checkout's own.
+	for _, installed := range []string{"cdk/jsii/node_modules", ".tools"} {
+		path, err := filepath.Abs(filepath.Join(repo, installed))
+		check(t, err)
+		check(t, os.Symlink(path, filepath.Join(checkout, installed)))
+	}
 	run(t, checkout, env, "sh", "-c", `unset VERSION; umask "$0"; exec make dist "$@"`, umask,
-		"NODE_MODULES=", "GORELEASER="+goreleaser, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+		"NODE_MODULES=", "--assume-old=.tools/release/installed", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	check(t, os.CopyFS(dist, os.DirFS(filepath.Join(checkout, "dist"))))
 	check(t, os.RemoveAll(checkout))
 	return dist
 }
 
 func TestDist(t *testing.T) {
-	goreleaser := os.Getenv("GORELEASER")
-	if goreleaser == "" {
-		t.Skip(`GORELEASER is not set; "make test-dist" runs this`)
+	if os.Getenv("QEMU") == "" {
+		t.Skip(`QEMU is not set; "make test-dist" runs this`)
 	}
-	dist := buildTag(t, goreleaser, "022")
+	dist := buildTag(t, "022")
 	function := only(t, dist, "enisweep-function-*.zip")
 
 	t.Run("the checksums cover every file, and another build has the same", func(t *testing.T) {
@@ -70,7 +71,7 @@ func TestDist(t *testing.T) {
 		if entries, _ := os.ReadDir(dist); read(t, dist, "SHA256SUMS") != want || len(entries) != len(names)+1 {
 			t.Errorf("dist/ holds %v, and SHA256SUMS is\n%swant\n%s", entries, read(t, dist, "SHA256SUMS"), want)
 		}
-		if again := read(t, buildTag(t, goreleaser, "077"), "SHA256SUMS"); again != want {
+		if again := read(t, buildTag(t, "077"), "SHA256SUMS"); again != want {
 			t.Errorf("a second build gave\n%sand the first\n%s", again, want)
 		}
 	})
