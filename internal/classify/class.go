@@ -45,7 +45,9 @@ func IsWrite(code report.Code) bool { return classes[code].In(Orphaned, Removabl
 func (c Class) Codes() []report.Code { return codes[c] }
 
 var codes = map[Class][]report.Code{
-	Orphaned: {report.DeleteOrphanENI, report.DetachOrphanENI, report.DeleteOrphanGroup, report.RevokeOrphanRule, report.DeleteOrphanTargetGroup},
+	Orphaned: {
+		report.DeleteOrphanENI, report.DetachOrphanENI, report.DeleteOrphanGroup, report.RevokeOrphanRule, report.DeleteOrphanTargetGroup,
+	},
 	Removable: {
 		report.DeleteOrphanWithAddress, report.DeleteUnknownENI, report.RemoveGroupsFromENI, report.DeleteUnusedGroup,
 		report.RevokeRuleInDeleted, report.RevokeRuleInVPC, report.RevokeForeignRule,

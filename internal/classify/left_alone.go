@@ -40,5 +40,6 @@ func (c *classifier) worthAwaiting(f *Finding) bool {
 	case c.Teardown.SecondAttempt:
 		return true // somebody has asked again for the deletion, so it waits for as long as a first attempt
 	}
-	return c.Memory.Age(memory.Awaited, f.ID, c.Began) < othersENIWait || c.infer.deletedPossibleOwner(f) || c.infer.movedPossibleOwner(f.Owner)
+	mayBeOwn := c.infer.deletedPossibleOwner(f) || c.infer.movedPossibleOwner(f.Owner)
+	return mayBeOwn || c.Memory.Age(memory.Awaited, f.ID, c.Began) < othersENIWait
 }

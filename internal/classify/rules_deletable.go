@@ -47,7 +47,9 @@ func (c *classifier) deletableOwnerRules(f *Finding) report.Code {
 }
 
 var deletesOwner = map[report.Code]write.Op{
-	report.DeleteGuardDutyEndpoint: write.DeleteEndpoint, report.DeleteLoadBalancer: write.DeleteLoadBalancer, report.DeleteMountTarget: write.DeleteMountTarget,
+	report.DeleteGuardDutyEndpoint: write.DeleteEndpoint,
+	report.DeleteLoadBalancer:      write.DeleteLoadBalancer,
+	report.DeleteMountTarget:       write.DeleteMountTarget,
 }
 
 // AlsoDeleteFor returns the value of AlsoDelete that allows deleting such an owner, or "".

@@ -157,7 +157,8 @@ func (o groupOrder) waitingFor(id string) map[string]bool {
 	if o.known[id] == nil {
 		o.known[id] = graph.Reach(id, func(first string) []string {
 			return slices.DeleteFunc(slices.Clone(o.groups), func(then string) bool {
-				return !o.references[[2]string{first, then}] && !o.teardown.Before(o.teardown.EC2Resource(first), o.teardown.EC2Resource(then))
+				inToolsOrder := o.teardown.Before(o.teardown.EC2Resource(first), o.teardown.EC2Resource(then))
+				return !inToolsOrder && !o.references[[2]string{first, then}]
 			})
 		})
 	}

@@ -10,7 +10,8 @@ func (s *session) explain(ctx context.Context) int {
 	}
 	all, err := s.proposeSeveral(ctx, true)
 	for _, one := range all {
-		if one.showExplanation(); one.Plan.Err == nil && !s.json {
+		one.showExplanation()
+		if one.Plan.Err == nil && !s.json {
 			s.out.blank()
 		}
 	}
@@ -18,7 +19,8 @@ func (s *session) explain(ctx context.Context) int {
 }
 
 func (s *view) showExplanation() {
-	if s.exit = s.exitExplained(); s.Plan.Err == nil && !s.json {
+	s.exit = s.exitExplained()
+	if s.Plan.Err == nil && !s.json {
 		s.showPlan(s.out, s.Plan)
 		s.showNext(s.out, s.Plan)
 		s.showWithoutSweeper(s.out, s.Plan)

@@ -57,7 +57,8 @@ func (s *session) readRegion(ctx context.Context) ([]*view, sweep.Result) {
 // and deletes nothing that may be in use, and otherwise the one that shows the fixes.
 func (one *view) nextCommand() string {
 	r := one.result
-	if r.Err != nil || len(r.Errors) > 0 || one.exit == exitBlocked || len(one.otherFailures(r)) > 0 || len(r.Tree.MembersInUse()) > 0 || r.Tree.KeptStack() != nil {
+	cannotFinish := r.Err != nil || len(r.Errors) > 0 || one.exit == exitBlocked || len(one.otherFailures(r)) > 0
+	if cannotFinish || len(r.Tree.MembersInUse()) > 0 || r.Tree.KeptStack() != nil {
 		return one.command("explain")
 	}
 	return one.command("sweep", "--retry-delete")

@@ -100,7 +100,8 @@ func (s *session) carryOut(ctx context.Context, prompt *screen, all ...*view) {
 	var trackers []sweep.Progress
 	for _, one := range all {
 		one.Deadline = s.deadline // the time at the prompt does not count
-		proposals, trackers = append(proposals, one.Proposal), append(trackers, &tracker{status: status, view: one, actions: map[report.Action]bool{}})
+		proposals = append(proposals, one.Proposal)
+		trackers = append(trackers, &tracker{status: status, view: one, actions: map[report.Action]bool{}})
 	}
 	results := sweep.CarryOutAll(ctx, proposals, trackers)
 	status.stop()

@@ -125,7 +125,8 @@ func (x Explainer) render(fix owners.Fix, prerequisites []owners.Fix, known fact
 		if i > 0 {
 			do = ", then " + do
 		}
-		if out = say(out, do); command != "" {
+		out = say(out, do)
+		if command != "" {
 			out = say(out, " with ", x.command(command))
 		}
 	}

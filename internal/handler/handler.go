@@ -151,7 +151,8 @@ func (inv *invocation) guard(ctx context.Context, job sweep.Job, stop time.Time,
 	ctx, cancel := context.WithDeadline(ctx, stop)
 	defer cancel()
 	broken := func(err error) sweep.Result {
-		return sweep.Result{Outcome: sweep.Outcome{Status: report.Skipped, Message: err.Error(), Err: err, Unfinished: ctx.Err() != nil}, Carried: job.Earlier}
+		outcome := sweep.Outcome{Status: report.Skipped, Message: err.Error(), Err: err, Unfinished: ctx.Err() != nil}
+		return sweep.Result{Outcome: outcome, Carried: job.Earlier}
 	}
 	var latest atomic.Pointer[func() sweep.Result]
 	latest.Store(new(func() sweep.Result { return broken(errHung) }))

@@ -17,7 +17,8 @@ const planLimit = 20 * time.Second
 
 func (inv *invocation) addWhatADestroyLeaves(ctx context.Context, p props.Properties, r *sweep.Result) {
 	left := inv.listWhatIsLeft(ctx, p, inv.lastMoment(ctx), sweep.LeftByDestroy)
-	if r.Found = r.WithBlockers(left.Blockers); len(r.Blockers) > 0 {
+	r.Found = r.WithBlockers(left.Blockers)
+	if len(r.Blockers) > 0 {
 		r.Message = explain.LeftByDestroy(len(r.Blockers)+left.Omitted, p.Targets, left.AlsoDelete, inv.aws.Region)
 		inv.log.Warn(r.Message)
 	}

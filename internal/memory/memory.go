@@ -106,7 +106,8 @@ func (n Next) Latch(f Flag, of string, holds bool) { n.Set(f, of, holds || n.las
 
 // SetHolder sets the ENI's HeldByOther if held is true, and otherwise clears it.
 func (n Next) SetHolder(eni, holder string, held bool) {
-	if delete(n.flags, key[Flag]{HeldByOther, eni}); held {
+	delete(n.flags, key[Flag]{HeldByOther, eni})
+	if held {
 		n.flags[key[Flag]{HeldByOther, eni}] = holder
 	}
 }

@@ -102,7 +102,8 @@ func (o *Observer) Pause(needs Needs, changed bool, fault error) time.Duration {
 	if needs.Slow || cloud.Throttled(fault) || needs.Teardown == NoBlockers && o.options.KeepsLooking {
 		ceiling = slowPause
 	}
-	if o.backoff = min(o.backoff, ceiling); changed {
+	o.backoff = min(o.backoff, ceiling)
+	if changed {
 		o.backoff = minPause
 	}
 	backoff := o.backoff - time.Duration(o.aws.Jitter()*float64(o.backoff/5))

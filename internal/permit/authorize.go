@@ -122,32 +122,34 @@ var lastBlocker = and(everyWrite,
 // unusedLastBlocker is for an ENI, a security group or a rule, which are removed in a moment.
 var unusedLastBlocker = and(lastBlocker, Unused, SlowRemovalsFirst)
 
-var revoke = []write.Op{write.RevokeIngress, write.RevokeEgress}
+type calls []write.Op
+
+var revoke = calls{write.RevokeIngress, write.RevokeEgress}
 
 // writes lists every write: its reason, the API calls that it may make, and all that it needs.
 var writes = map[report.Code]struct {
-	ops   []write.Op
+	ops   calls
 	needs []Condition
 }{
-	report.DeleteOrphanENI:         {[]write.Op{write.DeleteENI}, and(orphan, Unused, OwnerNotStarting, NotProtected)},
-	report.DetachOrphanENI:         {[]write.Op{write.DetachENI}, and(orphan, StillAttached)},
-	report.DeleteOrphanGroup:       {[]write.Op{write.DeleteSecurityGroup}, and(orphan, Unused, VPCOutOfUse)},
+	report.DeleteOrphanENI:         {calls{write.DeleteENI}, and(orphan, Unused, OwnerNotStarting, NotProtected)},
+	report.DetachOrphanENI:         {calls{write.DetachENI}, and(orphan, StillAttached)},
+	report.DeleteOrphanGroup:       {calls{write.DeleteSecurityGroup}, and(orphan, Unused, VPCOutOfUse)},
 	report.RevokeOrphanRule:        {revoke, and(orphan, Unused, VPCOutOfUse)},
-	report.DeleteOrphanTargetGroup: {[]write.Op{write.DeleteTargetGroup}, and(orphan, OptedIn, VPCWillBeDeleted, NothingFailed, HasItsTurn, NothingStays)},
+	report.DeleteOrphanTargetGroup: {calls{write.DeleteTargetGroup}, and(orphan, OptedIn, VPCWillBeDeleted, NothingFailed, HasItsTurn, NothingStays)},
 
-	report.DeleteOrphanWithAddress: {[]write.Op{write.DeleteENI}, and(unusedLastBlocker, OwnerGone, OwnerNotStarting)},
-	report.DeleteUnknownENI:        {[]write.Op{write.DeleteENI}, and(unusedLastBlocker, NotProtected, NotBetweenAttachments)},
-	report.RemoveGroupsFromENI:     {[]write.Op{write.SetSecurityGroups}, and(unusedLastBlocker, NotProtected, NotBetweenAttachments)},
-	report.DeleteUnusedGroup:       {[]write.Op{write.DeleteSecurityGroup}, and(unusedLastBlocker, VPCWillBeDeleted)},
+	report.DeleteOrphanWithAddress: {calls{write.DeleteENI}, and(unusedLastBlocker, OwnerGone, OwnerNotStarting)},
+	report.DeleteUnknownENI:        {calls{write.DeleteENI}, and(unusedLastBlocker, NotProtected, NotBetweenAttachments)},
+	report.RemoveGroupsFromENI:     {calls{write.SetSecurityGroups}, and(unusedLastBlocker, NotProtected, NotBetweenAttachments)},
+	report.DeleteUnusedGroup:       {calls{write.DeleteSecurityGroup}, and(unusedLastBlocker, VPCWillBeDeleted)},
 	report.RevokeRuleInDeleted:     {revoke, and(unusedLastBlocker, GroupWillBeDeleted)},
 	report.RevokeRuleInVPC:         {revoke, and(unusedLastBlocker, VPCWillBeDeleted)},
 	report.RevokeForeignRule:       {revoke, and(unusedLastBlocker, OptedIn)},
-	report.DeleteGuardDutyEndpoint: {[]write.Op{write.DeleteEndpoint}, and(lastBlocker, VPCWillBeDeleted)},
-	report.DeleteLoadBalancer:      {[]write.Op{write.DeleteLoadBalancer}, and(lastBlocker, OwnerGone, OptedIn, VPCWillBeDeleted, NotProtected)},
-	report.DeleteMountTarget:       {[]write.Op{write.DeleteMountTarget}, and(lastBlocker, OwnerGone, OptedIn)},
+	report.DeleteGuardDutyEndpoint: {calls{write.DeleteEndpoint}, and(lastBlocker, VPCWillBeDeleted)},
+	report.DeleteLoadBalancer:      {calls{write.DeleteLoadBalancer}, and(lastBlocker, OwnerGone, OptedIn, VPCWillBeDeleted, NotProtected)},
+	report.DeleteMountTarget:       {calls{write.DeleteMountTarget}, and(lastBlocker, OwnerGone, OptedIn)},
 
 	// Only the CLI asks for this one, and the function's role does not allow it.
-	retryDeletion: {[]write.Op{write.DeleteStack}, []Condition{RetryAsked, NoKeepTag, NamedOrHarmless, NothingElseBlocks, AllRead}},
+	retryDeletion: {calls{write.DeleteStack}, []Condition{RetryAsked, NoKeepTag, NamedOrHarmless, NothingElseBlocks, AllRead}},
 }
 
 // Needs returns the conditions of the write that has this reason.

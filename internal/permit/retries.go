@@ -27,7 +27,9 @@ const (
 
 // slowRemovals holds the writes after which AWS takes minutes to release the ENIs, with the time that a plan allows for each.
 var slowRemovals = map[write.Op]time.Duration{
-	write.DeleteEndpoint: 3*time.Minute + 30*time.Second, write.DeleteMountTarget: 2 * time.Minute, write.DeleteLoadBalancer: 5 * time.Minute,
+	write.DeleteEndpoint:     3*time.Minute + 30*time.Second,
+	write.DeleteMountTarget:  2 * time.Minute,
+	write.DeleteLoadBalancer: 5 * time.Minute,
 }
 
 func (r *Ruling) isSlowRemoval() bool { return r.NeedsTargetDeleted() && slowRemovals[r.Write.Op] > 0 }

@@ -26,7 +26,8 @@ func (t *Tree) membersOf(s *Stack, prefix string) (all []Member) {
 		if r.Deleted() || r.Superseded || r.Status == "DELETE_SKIPPED" {
 			continue
 		}
-		if all = append(all, Member{r, prefix + r.Logical}); t.nested[r] != nil {
+		all = append(all, Member{r, prefix + r.Logical})
+		if t.nested[r] != nil {
 			all = append(all, t.membersOf(t.nested[r], prefix+r.Logical+"/")...)
 		}
 	}

@@ -49,7 +49,8 @@ var fates = map[Disposition]teardown.Fate{
 }
 
 var states = map[string]teardown.State{
-	"UPDATE_COMPLETE": teardown.Updated, "DELETE_IN_PROGRESS": teardown.Deleting, "DELETE_COMPLETE": teardown.Deleted, "DELETE_FAILED": teardown.FailedEarlier,
+	"UPDATE_COMPLETE": teardown.Updated, "DELETE_IN_PROGRESS": teardown.Deleting,
+	"DELETE_COMPLETE": teardown.Deleted, "DELETE_FAILED": teardown.FailedEarlier,
 }
 
 func (t *Tree) convert(r *Resource) *teardown.Resource {

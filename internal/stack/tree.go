@@ -38,7 +38,9 @@ func NewTree(stacks []*Stack) *Tree {
 		for _, r := range s.Resources {
 			r.Stack, t.resources = s, append(t.resources, r)
 			// A resource that is not deleted may have taken over a deleted one's id.
-			if known := t.ofEC2[r.Physical]; r.Physical != "" && resourcetype.HasOwnEC2ID(r.Type) && (known == nil || known.Deleted() && !r.Deleted()) {
+			known := t.ofEC2[r.Physical]
+			takesOver := known == nil || known.Deleted() && !r.Deleted()
+			if r.Physical != "" && resourcetype.HasOwnEC2ID(r.Type) && takesOver {
 				t.ofEC2[r.Physical] = r
 			}
 		}

@@ -98,7 +98,8 @@ func blame(plan Result, t *teardown.Teardown) (Outcome, Found) {
 	tried := func(b report.Blocker) bool {
 		return slices.ContainsFunc(b.Targets, func(id string) bool { return slices.Contains(t.Tried, id) || t.EC2Resource(id).Reached() })
 	}
-	for _, causes := range [][]string{found.Blocking, found.idsOf(func(b report.Blocker) bool { return tried(b) && notLeft(b) }), found.idsOf(tried)} {
+	triedAndInTheWay := func(b report.Blocker) bool { return tried(b) && notLeft(b) }
+	for _, causes := range [][]string{found.Blocking, found.idsOf(triedAndInTheWay), found.idsOf(tried)} {
 		if len(causes) > 0 {
 			found.Blocking, found.InTheWay = causes, len(causes)
 			return Outcome{Status: report.Blocked}, found

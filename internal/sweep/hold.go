@@ -25,7 +25,8 @@ func (j Job) holding(sweeper cfn.Sweeper) driver {
 	sweeper.AWS, sweeper.Started = j.AWS, j.Started
 	sweeper.Targets = stack.Targets{IDs: j.Targets, AssumeDeleted: j.AssumeDeleted}
 	d := j.unattended(&sweeper, permit.WhileToolWaits, holder{job: j})
-	if d.reading.TeardownBudget = teardownBudget; sweeper.Awaited {
+	d.reading.TeardownBudget = teardownBudget
+	if sweeper.Awaited {
 		d.reading.Provisional = j.Targets
 	}
 	return d

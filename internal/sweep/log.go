@@ -54,7 +54,8 @@ func (v *verdictLog) changes(p *pass) bool {
 		changed = true
 		if v.log.Enabled(context.Background(), slog.LevelInfo) {
 			b := words.Blocker(r)
-			v.log.Info("verdict", "id", b.ID, "kind", b.Kind, "targets", b.Targets, "verdict", b.Verdict, "code", b.Code, "reason", b.Reason, "fix", b.Fix.String())
+			v.log.Info("verdict", "id", b.ID, "kind", b.Kind, "targets", b.Targets,
+				"verdict", b.Verdict, "code", b.Code, "reason", b.Reason, "fix", b.Fix.String())
 		}
 	}
 	v.logged = now

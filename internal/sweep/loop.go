@@ -94,7 +94,8 @@ func (l *loop) decide(snap *classify.Snapshot) *pass {
 	found := classify.Classify(snap, classify.History{Memory: l.carried.Memory, Attempts: l.attempts}, l.rules)
 	p := &pass{job: l.job, Result: found, patience: l.ending.patience(found), carried: l.carried, actions: slices.Clone(l.actions)}
 	p.Decision = permit.Decide(found, l.authority, p.patience)
-	if p.carried.Memory = found.Next.Memory; snap.TeardownRead {
+	p.carried.Memory = found.Next.Memory
+	if snap.TeardownRead {
 		p.carried.Tried = snap.Teardown.Tried
 	}
 

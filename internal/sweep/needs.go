@@ -45,7 +45,8 @@ func (p *pass) ownersAfter() (latest time.Time) {
 
 // mayConcernNested reports whether what has not been read could own the blocker, or decide its write or the answer.
 func mayConcernNested(r *permit.Ruling) bool {
-	return !r.Class().In(classify.Orphaned, classify.Releasing, classify.ToolDeletes) && r.Code != report.OwnerPending && r.Code != report.NotProvenOrphan
+	goesAnyway := r.Class().In(classify.Orphaned, classify.Releasing, classify.ToolDeletes)
+	return !goesAnyway && r.Code != report.OwnerPending && r.Code != report.NotProvenOrphan
 }
 
 // nestedThatMatter returns the unread ones that a blocked target waits for, or that wait for the sweeper alone.
@@ -104,7 +105,8 @@ func (p *pass) questionsAboutOwners(findings []*classify.Finding) (ids []string)
 			if o.Ask == "" || o.Unclaimed() && !p.answered(o.Ask) && len(mayBlock) >= enoughBlockedOwners {
 				continue
 			}
-			if ids = append(ids, o.Ask); o.Class().IsOthers() {
+			ids = append(ids, o.Ask)
+			if o.Class().IsOthers() {
 				mayBlock[o.Ask] = true
 			}
 		}

@@ -106,8 +106,12 @@ func (p *pass) outcome(why stop) Outcome {
 		}
 		return Outcome{Status: report.Clear, Message: explain.NothingLeft}
 	case unreadable:
-		none := &classify.ReadError{}
-		return Stopped(cmp.Or(cmp.Or(p.Failed(network.KindENI), none).Err, cmp.Or(p.Failed(classify.OfTeardown), none).Err, errNoAnswer))
+		for _, e := range []*classify.ReadError{p.Failed(network.KindENI), p.Failed(classify.OfTeardown)} {
+			if e != nil && !e.Partial {
+				return Stopped(e.Err)
+			}
+		}
+		return Stopped(errNoAnswer)
 	case settled:
 		return Outcome{Status: p.due}
 	}
@@ -147,7 +151,8 @@ func (p *pass) result(o Outcome) Result {
 	for _, problem := range problems[:min(len(problems), maxErrors)] {
 		f.Errors, f.Denied = append(f.Errors, problem.text), f.Denied || problem.denied
 	}
-	if f.Omitted, f.Blocking = omitted, p.blocking; o.Fails && len(f.Blocking) == 0 {
+	f.Omitted, f.Blocking = omitted, p.blocking
+	if o.Fails && len(f.Blocking) == 0 {
 		f.Blocking = f.idsOf(notLeft) // no blocker needs a person, so the others must be the cause
 	}
 	return Result{o, f, p.carried}

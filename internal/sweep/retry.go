@@ -34,7 +34,7 @@ func (p Proposal) CarryOut(interrupt context.Context, progress Progress) Result 
 	}
 	result := r.last
 	if p.Deletes() && r.clear() {
-		result = r.retry(ctx)
+		result = Retry(ctx, p, r.last, progress)
 	}
 	if interrupt.Err() != nil && result.Err != nil { // a call that Ctrl-C cut short is no fault
 		result.Errors = nil
@@ -71,9 +71,12 @@ func (r *sweepRun) apply(ctx context.Context) {
 // clear reports whether the latest sweep read everything, and left nothing in the way.
 func (r *sweepRun) clear() bool { return r.last.Status == report.Clear && len(r.last.Errors) == 0 }
 
-// retry deletes the stack that was named, never the one around it, and follows it to the end. An operation that is under way is let finish first.
-func (r *sweepRun) retry(ctx context.Context) Result {
-	r.waiter = &cfn.Waiter{AWS: r.AWS, StackID: r.Plan.Tree.Named.ID, Status: r.last.StackStatus(), OnEvent: r.progress.StackEvent, OnRetry: r.progress.Retrying}
+// Retry deletes the stack that was named, never the one around it, if swept has left it clear. It lets an operation
+// that is under way finish first, and follows the deletion to its end. Meanwhile it sweeps what workloads leave.
+func Retry(ctx context.Context, p Proposal, swept Result, progress Progress) Result {
+	r := &sweepRun{Proposal: p, progress: progress, last: swept, waiter: &cfn.Waiter{
+		AWS: p.AWS, StackID: p.Plan.Tree.Named.ID, Status: swept.StackStatus(), OnEvent: progress.StackEvent, OnRetry: progress.Retrying,
+	}}
 	err := r.awaitStack(ctx)
 	if err == nil && r.clear() && r.waiter.Status != stack.DeleteComplete {
 		if err = r.deleteStack(ctx); err == nil {
@@ -142,7 +145,8 @@ func (r *sweepRun) deleteStack(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	action.ID, r.waiter.Status = named.Name, "DELETE_IN_PROGRESS"
+	r.waiter.Status = "DELETE_IN_PROGRESS"
+	action.ID = named.Name // a person knows it by that
 	r.progress.Wrote([]report.Action{action})
 	return nil
 }

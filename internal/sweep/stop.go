@@ -39,7 +39,8 @@ func (p *pass) setDue(byFindings report.Status) {
 // groups. One target in another counts, because only the teardown can tell whether it is retained.
 func (p *pass) nothingListed() bool {
 	inTarget := func(g network.SecurityGroup) bool { return !g.Default() && slices.Contains(p.Provisional, g.VPC) }
-	return p.Fresh.ENIs && len(p.ENIs)+len(p.Rules)+len(p.TargetGroups)+len(p.Dependencies) == 0 && !slices.ContainsFunc(p.SecurityGroups, inTarget)
+	others := len(p.ENIs) + len(p.Rules) + len(p.TargetGroups) + len(p.Dependencies)
+	return p.Fresh.ENIs && others == 0 && !slices.ContainsFunc(p.SecurityGroups, inTarget)
 }
 
 // stop has the reasons that hold for every driver. readEnough says that this pass has read enough to end with the status that is due.

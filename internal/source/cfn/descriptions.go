@@ -26,7 +26,10 @@ type Summary struct {
 }
 
 func summarize(s types.Stack) Summary {
-	return Summary{ID: aws.ToString(s.StackId), Name: aws.ToString(s.StackName), Status: stack.Status(s.StackStatus), Nested: s.ParentId != nil, Tags: description(s).Tags}
+	return Summary{
+		ID: aws.ToString(s.StackId), Name: aws.ToString(s.StackName), Status: stack.Status(s.StackStatus),
+		Nested: s.ParentId != nil, Tags: description(s).Tags,
+	}
 }
 
 func description(s types.Stack) stack.Description {

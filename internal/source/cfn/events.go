@@ -14,7 +14,7 @@ import (
 )
 
 // readEvents returns a stack's events, newest first, up to and including the first for which last returns true.
-func readEvents(ctx context.Context, client cloudformation.DescribeStackEventsAPIClient, stackID string, last func(stack.Event) bool) ([]stack.Event, error) {
+func readEvents(ctx context.Context, client *cloudformation.Client, stackID string, last func(stack.Event) bool) ([]stack.Event, error) {
 	var events []stack.Event
 	pages := cloudformation.NewDescribeStackEventsPaginator(client, &cloudformation.DescribeStackEventsInput{StackName: &stackID})
 	for pages.HasMorePages() {
@@ -23,10 +23,11 @@ func readEvents(ctx context.Context, client cloudformation.DescribeStackEventsAP
 			return nil, err
 		}
 		for _, e := range page.StackEvents {
-			event := stack.Event{ID: aws.ToString(e.EventId), OfStack: aws.ToString(e.PhysicalResourceId) == stackID, Token: aws.ToString(e.ClientRequestToken), Resource: stack.Resource{
+			r := stack.Resource{
 				Logical: aws.ToString(e.LogicalResourceId), Physical: aws.ToString(e.PhysicalResourceId), Type: aws.ToString(e.ResourceType),
 				Status: string(e.ResourceStatus), StatusReason: aws.ToString(e.ResourceStatusReason), Updated: aws.ToTime(e.Timestamp),
-			}}
+			}
+			event := stack.Event{ID: aws.ToString(e.EventId), OfStack: r.Physical == stackID, Token: aws.ToString(e.ClientRequestToken), Resource: r}
 			events = append(events, event)
 			if last(event) {
 				return events, nil
@@ -50,7 +51,8 @@ func (s *reader) withSuperseded(ctx context.Context, id string, resources []stac
 	beforeUpdate := []string{"UPDATE_IN_PROGRESS", "CREATE_IN_PROGRESS", "UPDATE_COMPLETE", "CREATE_COMPLETE"}
 	events, err := readEvents(ctx, s.aws.CloudFormation(), id, func(e stack.Event) bool {
 		// A nested stack may have finished its part of the cleanup already.
-		endsThisUpdate := e.Resource.Status == "UPDATE_COMPLETE" && s.chain[0].LastUpdatedTime != nil && e.Resource.Updated.After(*s.chain[0].LastUpdatedTime)
+		updateBegan := s.chain[0].LastUpdatedTime
+		endsThisUpdate := e.Resource.Status == "UPDATE_COMPLETE" && updateBegan != nil && e.Resource.Updated.After(*updateBegan)
 		return e.OfStack && slices.Contains(beforeUpdate, e.Resource.Status) && !endsThisUpdate
 	})
 	for _, e := range events {

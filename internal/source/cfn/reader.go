@@ -117,7 +117,8 @@ func (s *reader) readChain(ctx context.Context) error {
 	chain := []types.Stack{own}
 	for chain[0].ParentId != nil {
 		parent, err := cloud.DescribeStack(ctx, s.aws.CloudFormation(), *chain[0].ParentId)
-		if errors.Is(err, cloud.ErrNoStack) || err == nil && parent.StackStatus == types.StackStatusDeleteComplete && own.StackStatus != types.StackStatusDeleteComplete {
+		onlyParentDeleted := parent.StackStatus == types.StackStatusDeleteComplete && own.StackStatus != types.StackStatusDeleteComplete
+		if errors.Is(err, cloud.ErrNoStack) || onlyParentDeleted {
 			break // a retained nested stack outlives its parent
 		} else if err != nil {
 			return err

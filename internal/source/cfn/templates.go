@@ -46,7 +46,10 @@ func (w *walk) template(ctx context.Context, id string, described *types.Stack) 
 func parameters(id string, described *types.Stack) map[string]string {
 	params := map[string]string{}
 	if a, err := arn.Parse(id); err == nil {
-		params = map[string]string{"AWS::Partition": a.Partition, "AWS::Region": a.Region, "AWS::AccountId": a.AccountID, "AWS::StackName": stack.NameOf(id), "AWS::StackId": id}
+		params = map[string]string{
+			"AWS::Partition": a.Partition, "AWS::Region": a.Region, "AWS::AccountId": a.AccountID,
+			"AWS::StackName": stack.NameOf(id), "AWS::StackId": id,
+		}
 	}
 	if described == nil {
 		return params

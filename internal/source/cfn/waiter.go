@@ -44,7 +44,8 @@ func (w *Waiter) Wait(ctx context.Context, meanwhile func() bool) error {
 
 func (w *Waiter) poll(ctx context.Context) error {
 	seen := w.newest
-	events, err := readEvents(ctx, w.AWS.CloudFormation(), w.StackID, func(e stack.Event) bool { return e.ID == seen || seen == "" && e.OfStack })
+	farEnough := func(e stack.Event) bool { return e.ID == seen || seen == "" && e.OfStack }
+	events, err := readEvents(ctx, w.AWS.CloudFormation(), w.StackID, farEnough)
 	for _, e := range slices.Backward(events) {
 		switch {
 		case e.ID == seen:

@@ -59,7 +59,8 @@ func (s *Watch) Read(ctx context.Context, _ observe.Request) (*teardown.Teardown
 	if s.reader == nil {
 		s.reader = newReader(s.AWS, s.Stack, "", s.Started)
 		s.reader.all, s.reader.accept = true, s.accept
-		s.Tried = slices.DeleteFunc(slices.Clone(s.Tried), func(id string) bool { return network.KindOf(cmp.Or(network.AttachedVPC(id), id)) == "" })
+		notAnID := func(id string) bool { return network.KindOf(cmp.Or(network.AttachedVPC(id), id)) == "" } // an event may be forged
+		s.Tried = slices.DeleteFunc(slices.Clone(s.Tried), notAnID)
 	}
 	tree, err := s.reader.read(ctx, true)
 	if err != nil {
