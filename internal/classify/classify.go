@@ -1,5 +1,5 @@
 // Package classify finds the blockers in a snapshot, gives each a reason code, and proposes the write that would remove
-// it. It is pure: it calls nothing and reads no clock. It does not know who is sweeping, and it allows nothing.
+// it. It is pure: it calls nothing and reads no clock. All that a driver can change is in Options, and it allows nothing.
 package classify
 
 import (

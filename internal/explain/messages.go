@@ -145,7 +145,7 @@ func (b blocker) withRefusal(reason string) (string, report.Text) {
 			say("sweep the whole stack with ", b.sweepAgain())
 	case permit.InNoStack:
 		return reason + "; not removed, because a stack may own it", byHand
-	case permit.Confirmed:
+	case permit.Consented:
 		return reason + "; it was not in the plan that was confirmed", say("run the sweep again to see the new plan")
 	case permit.NothingFailed:
 		return reason + "; not removed, because " + b.Failure.Name + " failed to delete", b.fixFailure()

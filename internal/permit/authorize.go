@@ -59,8 +59,8 @@ const (
 	// VPCOutOfUse: its VPC may be deleted, which in an update or a retry CloudFormation must have
 	// begun, and no ENI with a security group is attached anywhere in it.
 	VPCOutOfUse
-	// Confirmed: it was in the plan that a person agreed to, where a person is asked. Every plan covers the ENIs that become orphans meanwhile.
-	Confirmed
+	// Consented: it was in the plan that a person agreed to, where a person is asked. Every plan covers the ENIs that become orphans meanwhile.
+	Consented
 	// NothingFailed: no resource of the stack has failed to delete in this attempt, which could keep the target from its turn.
 	NothingFailed
 	// HasItsTurn: what the write is made for is being deleted now, or is next: nothing is left before it
@@ -117,7 +117,7 @@ var orphan = and(everyWrite, OwnerGone)
 // Anything else may be somebody's. Only the deletion of a target justifies removing
 // it, so it must be the last thing in the way: a target that survives must survive whole.
 var lastBlocker = and(everyWrite,
-	TargetWillBeDeleted, Confirmed, NothingFailed, HasItsTurn, NothingElseBlocks, TargetBeingRetried, FitsInRetries, StackIdle, AllRead)
+	TargetWillBeDeleted, Consented, NothingFailed, HasItsTurn, NothingElseBlocks, TargetBeingRetried, FitsInRetries, StackIdle, AllRead)
 
 // unusedLastBlocker is for an ENI, a security group or a rule, which are removed in a moment.
 var unusedLastBlocker = and(lastBlocker, Unused, SlowRemovalsFirst)

@@ -30,7 +30,7 @@ type evidence struct {
 
 func newEvidence(found *classify.Result, authority Authority, rulings []*Ruling) *evidence {
 	v := &evidence{Result: found, authority: authority, fitsInRetries: fitsInRetries(found, rulings)}
-	v.nothingMayFail = !found.Teardown.Has(func(r *teardown.Resource) bool { return r.MayFail })
+	v.nothingMayFail = !found.Teardown.Has((*teardown.Resource).MayFail)
 	stays := func(r *Ruling) bool { return len(r.BlocksDeletionOf) > 0 && (r.Class().MayStay() || r.awaitsTurn()) }
 	disputedStays := func(f *classify.Finding) bool { return stays(&Ruling{Finding: f}) }
 	v.nothingStays = !slices.ContainsFunc(rulings, stays) && !slices.ContainsFunc(found.Disputed, disputedStays)
@@ -86,7 +86,7 @@ func (v *evidence) aboutItself(f *classify.Finding) (e Evidence) {
 	e[VPCWillBeDeleted] = fact.Known(v.Teardown.WillBeDeleted(f.VPC()))
 	// Whoever agrees to a plan is told that ENIs which become orphans meanwhile are deleted too.
 	consent := v.authority.Consent
-	e[Confirmed] = fact.Known(consent.Any || consent.IDs[f.ID] || f.ENI != nil && f.Owner.State == owners.Gone)
+	e[Consented] = fact.Known(consent.Any || consent.IDs[f.ID] || f.ENI != nil && f.Owner.State == owners.Gone)
 	return e
 }
 

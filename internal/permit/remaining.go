@@ -120,7 +120,7 @@ func willBeRemoved(v *evidence, r *Ruling, needed map[*teardown.Resource]bool) f
 	case class == classify.Orphaned:
 		return nobodys
 	}
-	return nobodys.And(e[Confirmed])
+	return nobodys.And(e[Consented])
 }
 
 // turnComes says whether a blocker whose write awaits its turn can wait, without keeping those resources from being

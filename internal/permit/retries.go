@@ -16,11 +16,9 @@ import (
 // target. This file says whether a write made beside it comes while it is still trying the deletion.
 
 const (
-	// ToolRetries is about how long CloudFormation retries a deletion that a dependent object blocks.
-	ToolRetries = 15 * time.Minute
-	// sureOfRetryFor is for how long it is sure to try once more. A write after its last
-	// try would leave a target that survives, and is no longer whole.
-	sureOfRetryFor = ToolRetries - time.Minute
+	// lastTry is how long before the end of its retries a tool is sure to try once more. A write
+	// after its last try would leave a target that survives, and is no longer whole.
+	lastTry = time.Minute
 	// quickWritesTake allows for a chain of them, such as an ENI, then a rule, then a security group.
 	quickWritesTake = time.Minute
 )
@@ -46,6 +44,7 @@ func fitsInRetries(found *classify.Result, rulings []*Ruling) bool {
 		}
 	}
 	return !found.Teardown.Has(func(r *teardown.Resource) bool {
-		return r.Deleting() && resourcetype.Blockable.Has(r.Type) && found.Ended.Sub(r.Changed)+planTakes >= sureOfRetryFor
+		endsTooLate := !found.Ended.Add(planTakes).Before(r.Changed.Add(r.RetriedFor - lastTry))
+		return r.Deleting() && resourcetype.Blockable.Has(r.Type) && endsTooLate
 	})
 }

@@ -1,6 +1,8 @@
 package stack
 
 import (
+	"time"
+
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/enisweep/enisweep/internal/teardown"
@@ -43,6 +45,9 @@ func TreeOf(td *teardown.Teardown) *Tree {
 	return tree
 }
 
+// RetriesFor is about how long CloudFormation retries a deletion that a dependent object blocks.
+const RetriesFor = 15 * time.Minute
+
 var fates = map[Disposition]teardown.Fate{
 	Unaffected: teardown.Stays, Retained: teardown.Retained, WillBeDeleted: teardown.WillBeDeleted,
 	RemovedFromStack: teardown.MayBeDeleted, InRetry: teardown.MayBeDeleted,
@@ -60,7 +65,7 @@ func (t *Tree) convert(r *Resource) *teardown.Resource {
 	}
 	return &teardown.Resource{
 		ID: r.Physical, Name: r.Logical, Type: r.Type, Fate: fates[t.Disposition(r)], State: state, Changed: r.Updated,
-		Workload: t.Workload(r), InVPC: r.Stack.Template[r.Logical].InVPC, MayFail: t.MayFail(r),
+		Workload: t.Workload(r), InVPC: r.Stack.Template[r.Logical].InVPC, Dependable: !t.MayFail(r), RetriedFor: RetriesFor,
 		Custom: r.Custom(), Nested: r.Type == NestedType, Unread: r.Unread,
 	}
 }

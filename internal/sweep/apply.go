@@ -8,6 +8,7 @@ import (
 	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/teardown"
 )
 
@@ -116,5 +117,5 @@ func (p *pass) failsAsTimeout() bool {
 	}
 	inTheWay := p.has(func(r *permit.Ruling) bool { return r.Depth == teardown.Full && isInTheWay(r) })
 	// The last writes may have removed all of that.
-	return inTheWay && slices.ContainsFunc(p.remaining(), isInTheWay) && p.Idle && p.StuckFor() >= min(permit.ToolRetries, p.job.Timeout/2)
+	return inTheWay && slices.ContainsFunc(p.remaining(), isInTheWay) && p.Idle && p.StuckFor() >= min(stack.RetriesFor, p.job.Timeout/2)
 }

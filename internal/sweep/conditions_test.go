@@ -99,7 +99,7 @@ var spoilers = map[permit.Condition]map[string]func(*account){
 		"the stack retains it":  func(a *account) { a.policy("Vpc", template.Retain) },
 		"its policy is unknown": func(a *account) { a.policy("Vpc", template.Unknown) },
 	},
-	permit.Confirmed:     {"it was not in the plan": func(a *account) { a.consent = permit.Consent{IDs: map[string]bool{"eni-0000000f": true}} }},
+	permit.Consented:     {"it was not in the plan": func(a *account) { a.consent = permit.Consent{IDs: map[string]bool{"eni-0000000f": true}} }},
 	permit.NothingFailed: {"a bucket failed to delete": func(a *account) { a.reached("DELETE_FAILED", "AWS::S3::Bucket", "bucket") }},
 	permit.NothingElseBlocks: {
 		"a live instance is in the way": func(a *account) {
@@ -193,7 +193,7 @@ func TestNoWriteWithoutAllItsConditions(t *testing.T) {
 				}
 				for name, spoil := range spoilers[condition] {
 					// Every plan covers the ENIs that become orphans, and CloudFormation is not asked about one.
-					if row.code == report.DeleteOrphanWithAddress && (condition == permit.Confirmed || name == "CloudFormation has not answered") {
+					if row.code == report.DeleteOrphanWithAddress && (condition == permit.Consented || name == "CloudFormation has not answered") {
 						continue
 					}
 					a := newAccount()

@@ -6,7 +6,7 @@
 //	act       makes those that are allowed
 //
 // Each driver has a file, and supplies a source, an authority and an ending: Plan, Apply, Hold, Destroy and
-// Follow. Retry runs Apply around a stack's deletion. A run keeps nothing that another could not find out again.
+// Follow. Retry sweeps as Apply does while it deletes a stack. A run keeps nothing that another could not find out again.
 package sweep
 
 import (
@@ -58,14 +58,14 @@ type ending interface {
 	patience(*classify.Result) permit.Patience
 	// next says why the sweep stops after this pass or, if it goes on, what the next pass must read.
 	next(*pass) (stop, observe.Needs)
-	// result builds the driver's result. Nothing corrects it afterwards.
+	// result builds the driver's result. A caller that has more to say makes another Outcome for the same Found.
 	result(*pass, stop) Result
 }
 
 // teardownBudget is for a sweep that can get on with a part of the teardown. For a person, nothing can be done without all of it.
 const teardownBudget = 10 * time.Second
 
-// unattended returns a driver for a sweep whose plan nobody is shown.
+// unattended returns a driver for a sweep whose plan nobody is shown. Unless the job is a dry run, it may make any write.
 func (j Job) unattended(source observe.Source, timing permit.Timing, e ending) driver {
 	d := driver{
 		source: source, ending: e,
@@ -80,9 +80,11 @@ func (j Job) unattended(source observe.Source, timing permit.Timing, e ending) d
 	return d
 }
 
-// forPerson returns a driver for a sweep whose result somebody is waiting for. They hear of trouble at once.
+// forPerson returns a driver for a sweep whose result somebody is waiting for. They hear of trouble
+// at once. It may remove only orphans until it is given their consent.
 func (j Job) forPerson(source observe.Source, e ending) driver {
 	d := j.unattended(source, permit.OnRequest, e)
 	d.reading.Retry, d.rules.DenialBlocks = reread.ListingForPerson, true
+	d.authority.Consent = permit.Consent{}
 	return d
 }

@@ -27,16 +27,17 @@ type tool struct {
 	*awssim.World
 	subnet, group string
 	// state is that of the group's deletion, and first is a resource to delete before it.
-	state teardown.State
-	first *teardown.Resource
-	began time.Time
+	state      teardown.State
+	first      *teardown.Resource
+	began      time.Time
+	retriesFor time.Duration
 }
 
 func (x *tool) Read(context.Context, observe.Request) (*teardown.Teardown, error) {
 	subnet := &teardown.Resource{ID: x.subnet, Name: "subnet.main", Type: resourcetype.Subnet, Fate: teardown.WillBeDeleted}
 	group := &teardown.Resource{
 		ID: x.group, Name: "group.web", Type: resourcetype.SecurityGroup, Fate: teardown.WillBeDeleted,
-		State: x.state, Changed: x.began, Then: []*teardown.Resource{subnet},
+		State: x.state, Changed: x.began, Dependable: true, RetriedFor: x.retriesFor, Then: []*teardown.Resource{subnet},
 	}
 	t := &teardown.Teardown{Account: awssim.Account, Resources: []*teardown.Resource{subnet, group}}
 	if x.first != nil {
@@ -77,7 +78,7 @@ func (x *tool) instance() *awssim.Owner {
 
 // giveUpAfter lets the tool retry the group's deletion for that long.
 func (x *tool) giveUpAfter(long time.Duration) observe.Source {
-	x.state = teardown.Deleting
+	x.state, x.retriesFor = teardown.Deleting, long
 	return sourceFunc(func(ctx context.Context, req observe.Request) (*teardown.Teardown, error) {
 		if len(x.Blockers(x.group)) == 0 {
 			x.state = teardown.Deleted
@@ -153,7 +154,7 @@ func TestATeardownBuiltByHandIsSwept(t *testing.T) {
 		x.expect(t, sweep.Apply(t.Context(), job, x, anything), report.Planned, orphan)
 	})
 	withTool(t, "a resource that may fail comes first", func(t *testing.T, x *tool) {
-		x.first = &teardown.Resource{ID: "logs", Name: "bucket.logs", Type: "AWS::S3::Bucket", Fate: teardown.WillBeDeleted, MayFail: true}
+		x.first = &teardown.Resource{ID: "logs", Name: "bucket.logs", Type: "AWS::S3::Bucket", Fate: teardown.WillBeDeleted}
 		spare := x.spare()
 		r := sweep.Apply(t.Context(), x.job(), x, anything)
 		if x.expect(t, r, report.Clear, spare); !strings.Contains(r.Blockers[0].Reason, "bucket.logs must be deleted first") {
@@ -175,6 +176,11 @@ func TestFollow(t *testing.T) {
 		x.orphan()
 		x.spare()
 		x.expect(t, x.follow(t.Context(), x.job(), 15*time.Minute), report.Clear)
+	})
+	withTool(t, "removes only orphans if the tool would give up first", func(t *testing.T, x *tool) {
+		x.orphan()
+		spare := x.spare()
+		x.expect(t, x.follow(t.Context(), x.job(), 2*time.Minute), report.Blocked, spare)
 	})
 	withTool(t, "says why the tool has given up", func(t *testing.T, x *tool) {
 		eni := x.instance().ENIs()[0]

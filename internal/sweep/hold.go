@@ -103,7 +103,7 @@ func holdsUpWorkload(found *classify.Result) bool {
 }
 
 // A security group of this stack that has been retried for this long is about to fail.
-const ownGroupRetriedFor = permit.ToolRetries * 2 / 3
+const ownGroupRetriedFor = stack.RetriesFor * 2 / 3
 
 // holdsUpSecurityGroup reports whether the sweeper keeps a security group in existence, with no ENI, whose rule
 // blocks a group that CloudFormation is trying to delete. This is how two stacks' sweepers could wait for each other.

@@ -20,7 +20,7 @@ import (
 // A person at the CLI is shown a plan, and agrees to it or not. In this file and those that build
 // on it, a context's end is their Ctrl-C, and the time limit is in the Request.
 
-// Request is what a person has asked for.
+// Request is what a person has asked for. It is not for the function, whose ReadOnly and ProtectedVpcIds it lacks.
 type Request struct {
 	AWS        *cloud.Clients
 	AlsoDelete []props.Extra

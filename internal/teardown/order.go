@@ -60,7 +60,7 @@ func (t *Teardown) AheadOf(r *Resource) []*Resource {
 	o := t.ordered()
 	if _, known := o.ahead[r]; !known {
 		earlier := o.allBefore(r)
-		o.ahead[r] = t.Select(func(other *Resource) bool { return earlier[other] && other.MayFail })
+		o.ahead[r] = t.Select(func(other *Resource) bool { return earlier[other] && other.MayFail() })
 	}
 	return o.ahead[r]
 }

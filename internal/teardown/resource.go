@@ -41,13 +41,15 @@ type Resource struct {
 	Fate    Fate
 	State   State
 	Changed time.Time // when it reached that state
-	// Then holds the resources that are deleted only after this one, as far as is known.
+	// Then holds the resources that are deleted only after this one. It must be complete: whatever follows nothing is taken to be next.
 	Then []*Resource
 
 	// Workload says that it may own ENIs, and InVPC that it is declared with subnets or security groups.
 	Workload, InVPC bool
-	// MayFail says that it has yet to be deleted, and could fail to be for a cause that cannot be read beforehand.
-	MayFail bool
+	// Dependable says that its deletion fails only for causes that can be read beforehand, as with resourcetype.Network.
+	Dependable bool
+	// RetriedFor is for how long the tool retries its deletion while a dependent object blocks it.
+	RetriedFor time.Duration
 	// Custom says that code outside the tool stands behind it, so that its ID may be that of anything.
 	Custom bool
 	// Nested says that it stands for further resources, and Unread that those have not been read.
@@ -66,6 +68,11 @@ func (r *Resource) Deleted() bool { return r != nil && r.State == Deleted }
 // Reached reports whether the tool has tried to delete it, and has not succeeded so far.
 func (r *Resource) Reached() bool {
 	return r != nil && (r.State == Deleting || r.State == Failed || r.State == FailedEarlier)
+}
+
+// MayFail reports whether it may yet be deleted, and could fail to be.
+func (r *Resource) MayFail() bool {
+	return !r.Dependable && !r.Deleted() && r.Fate != Stays && r.Fate != Retained
 }
 
 // Goes reports whether its fate is to be deleted, certainly or possibly.

@@ -16,7 +16,8 @@ import (
 const IdleAfter = 15 * time.Second
 
 // Teardown is one reading of what is being deleted. Only Account and Targets are needed: each other field's
-// zero value says that nothing is known, or that nothing is going on. It is not changed once it has been asked.
+// zero value says that no tool is involved. A source that has a tool must give its resources, their order and its
+// activity in full, or writes would be made out of turn. A Teardown is not changed once it has been asked.
 type Teardown struct {
 	Account string
 	Targets []Target
@@ -51,7 +52,7 @@ type Activity struct {
 	Running bool // an operation is under way
 	Busy    bool // it is deleting something that waits for no blocker
 
-	Began, Read time.Time // the operation, and this reading of it
+	Began, Read time.Time // the operation, and this reading of it; without Read it is never idle
 	LastChange  time.Time
 	LastWork    time.Time // the same, leaving out sweepers and network resources
 	// Failure is a resource whose failure stops this operation, where nobody is expected to start another.

@@ -25,7 +25,7 @@ var conditionsNotInWorlds = map[string]string{
 	"VPCOutOfUse":           secondGuard,
 	"StillAttached":         secondGuard,
 	"VPCNotProtected":       secondGuard,
-	"Confirmed":             onlyCLI,
+	"Consented":             onlyCLI,
 	"RetryAsked":            onlyCLI,
 	"NamedOrHarmless":       onlyCLI,
 }

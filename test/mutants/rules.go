@@ -12,7 +12,7 @@ var ofRules = []mutant{
 	{name: "rules: what an update drops is certain to be deleted", file: "internal/stack/targets.go",
 		at: "case RemovedFromStack:\n\t\treturn teardown.Target{ID: id, Depth: teardown.«Orphans»", with: "Full"},
 	{name: "rules: nothing that comes first can fail", file: "internal/teardown/order.go",
-		at: "earlier[other] && «other.MayFail»", with: never},
+		at: "earlier[other] && «other.MayFail()»", with: never},
 	{name: "rules: any role is a sweeper's own", file: "internal/stack/remains.go", notInWorlds: "no world has a role that fails to delete",
 		at: "t.providers()[r]", with: "resourcetype.Provider.Has(r.Type) && !t.Workload(r)"},
 	{name: "rules: a sweeper writes although a later blocker will be left", file: "internal/permit/remaining.go", notInWorlds: harmless,

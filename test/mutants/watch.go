@@ -12,7 +12,7 @@ var ofWatch = []mutant{
 	{name: "watch: keeps a template across updates", file: "internal/source/cfn/reader.go", notInWorlds: "no world updates a stack twice",
 		at: "clear(s.templates)", with: "", scenario: "Watch|Ignored"},
 	{name: "watch: has no time limit", file: "internal/permit/retries.go",
-		at: "found.Ended.Sub(r.Changed)+planTakes >= sureOfRetryFor", with: never},
+		at: "&& «endsTooLate»", with: never},
 	{name: "watch: does not allow for the time that a removal takes", file: "internal/permit/retries.go",
 		at: "max(planTakes, slowRemovals[r.Write.Op])", with: "quickWritesTake"},
 	{name: "watch: writes on an old reading of the stack", file: "internal/permit/authority.go",
