@@ -158,7 +158,7 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
-    Description: Keep the log group, and so the record of what was removed, after the stack is deleted.
+    Description: Keep the log group, and so the record of what was removed, after the stack is deleted. Turning it on later deletes the log so far.
 
 Conditions:
   Watches: !Equals [!Ref Watch, "true"]

@@ -22,7 +22,7 @@ import (
 
 var (
 	binDir string
-	update = flag.Bool("update", false, "rewrite the capture in docs/cli.md")
+	update = flag.Bool("update", false, "rewrite the capture in README.md")
 )
 
 // TestMain builds the binary as a release does.
@@ -167,21 +167,19 @@ func TestCaptures(t *testing.T) {
 		}
 	}
 
-	const prompt = "$ enisweep explain shop\n"
-	for path, required := range map[string]bool{"../../docs/cli.md": true, "../../README.md": false} {
-		page, _ := os.ReadFile(path) // a missing page has no capture
-		before, rest, found := strings.Cut(string(page), prompt)
-		shown, after, _ := strings.Cut(rest, "```")
-		switch {
-		case !found && required:
-			t.Errorf("%s has no capture", path)
-		case !found || shown == string(got):
-		case *update:
-			if err := os.WriteFile(path, []byte(before+prompt+string(got)+"```"+after), 0o644); err != nil {
-				t.Error(err)
-			}
-		default:
-			t.Errorf("%s is out of date; run \"go test ./cmd/enisweep -run Captures -update\". The output is now:\n%s", path, got)
+	const path, prompt = "../../README.md", "$ enisweep explain shop\n"
+	page, err := os.ReadFile(path)
+	before, rest, found := strings.Cut(string(page), prompt)
+	shown, after, _ := strings.Cut(rest, "```")
+	switch {
+	case !found:
+		t.Errorf("the README has no capture: %v", err)
+	case shown == string(got):
+	case *update:
+		if err := os.WriteFile(path, []byte(before+prompt+string(got)+"```"+after), 0o644); err != nil {
+			t.Error(err)
 		}
+	default:
+		t.Errorf("the README is out of date; run \"go test ./cmd/enisweep -run Captures -update\". The output is now:\n%s", got)
 	}
 }

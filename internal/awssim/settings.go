@@ -110,6 +110,8 @@ func Quick() Settings {
 	return s
 }
 
+//go:generate go test . -run TestEveryUnverifiedFactIsAmongTheAssumptions -update
+
 // Variant is the other reading of a fact that has not been checked on a real account.
 type Variant struct {
 	Name  string
@@ -118,6 +120,7 @@ type Variant struct {
 }
 
 // SpecificVariants lists the unverified facts that matter only to a scenario made for each.
+// Under cloud-wan-unlisted, such an ENI is waited for until TimeoutSeconds. docs/assumptions.md has the effects of most others.
 func SpecificVariants() []Variant {
 	return []Variant{
 		{"goes-on", "CloudFormation deletes what a resource depends on although that resource failed to delete", func(s *Settings) { s.GoesOnAfterFailure = true }},
@@ -131,6 +134,12 @@ func SpecificVariants() []Variant {
 }
 
 // Variants lists the other unverified facts, so that a test can run any scenario both ways.
+//
+// The product handles most of them either way. Under these it does less, or later:
+//   - retry-backoff, no-lambda-wait: the stack ends later.
+//   - stale-status, if it lasted over 20 s, and removed-unlisted, if the stack's tags were missing too: the targets look as if they stay.
+//   - no-service-properties: TimeoutSeconds must be set below ServiceTimeout by hand.
+//   - egress-reference, hidden-harmless, gateways-harmless: FAILED for something that would not have blocked.
 func Variants() []Variant {
 	return []Variant{
 		{"no-retry", "CloudFormation does not retry DependencyViolation", func(s *Settings) { s.RetryWindow = 0 }},

@@ -1,18 +1,19 @@
 package awssim_test
 
 import (
-	"os"
-	"strings"
+	"flag"
 	"testing"
 
 	"github.com/enisweep/enisweep/internal/awssim"
+	"github.com/enisweep/enisweep/test/generated"
 )
 
+var update = flag.Bool("update", false, "rewrite the table of variants in docs/assumptions.md")
+
 func TestEveryUnverifiedFactIsAmongTheAssumptions(t *testing.T) {
-	page := string(must(os.ReadFile("../../docs/assumptions.md")))
+	table := "\n| Variant | What AWS may do, against what is assumed |\n|---|---|\n"
 	for _, v := range append(awssim.Variants(), awssim.SpecificVariants()...) {
-		if !strings.Contains(page, "`"+v.Name+"`") {
-			t.Errorf("docs/assumptions.md lacks %s: %s", v.Name, v.Fact)
-		}
+		table += "| `" + v.Name + "` | " + v.Fact + " |\n"
 	}
+	generated.Page(t, "../../docs/assumptions.md", table, *update)
 }

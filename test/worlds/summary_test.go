@@ -97,7 +97,7 @@ func (s *summary) failures() string {
 	return text
 }
 
-// figures gives what docs/figures.md reports.
+// figures gives what CONTRIBUTING.md reports.
 func (s *summary) figures() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%d worlds of simulated AWS, %d calls.\n\nWithout the sweeper  With it  Worlds\n", len(s.names), s.calls)
