@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/enisweep/enisweep/internal/cloud"
@@ -42,7 +43,7 @@ func fromEventBridge(event props.Raw) bool {
 
 // watch handles a stack's event. It never fails: Lambda would only deliver the event again.
 func (inv *invocation) watch(ctx context.Context, payload []byte) report.Report {
-	event, stackARN, err := inv.readStackEvent(payload)
+	event, stackARN, err := inv.readStackEvent(ctx, payload)
 	if err != nil {
 		return inv.ignore(err.Error())
 	}
@@ -73,7 +74,7 @@ func (inv *invocation) watch(ctx context.Context, payload []byte) report.Report 
 	return r.Report()
 }
 
-func (inv *invocation) readStackEvent(payload []byte) (event stackEvent, stackARN arn.ARN, err error) {
+func (inv *invocation) readStackEvent(ctx context.Context, payload []byte) (event stackEvent, stackARN arn.ARN, err error) {
 	if !inv.opts.Watch {
 		return event, stackARN, errors.New("the function does not watch stacks: ENISWEEP_WATCH is not true")
 	}
@@ -87,10 +88,20 @@ func (inv *invocation) readStackEvent(payload []byte) (event stackEvent, stackAR
 	switch {
 	case stackARN.Region != inv.aws.Region || cmp.Or(event.Region, stackARN.Region) != stackARN.Region:
 		return event, stackARN, errors.New("it is from another Region")
-	case cmp.Or(event.Account, stackARN.AccountID) != stackARN.AccountID: // CloudFormation describes no other account's stack in any case
+	case cmp.Or(event.Account, stackARN.AccountID) != stackARN.AccountID || inv.isOtherAccount(ctx, stackARN.AccountID):
 		return event, stackARN, errors.New("it is from another account")
 	}
 	return event, stackARN, nil
+}
+
+// isOtherAccount asks STS if the function's ARN does not settle it. Under "sam local invoke" that ARN always has the account
+// 012345678912, which cannot be set. Without an answer the stack is tried: CloudFormation describes no other account's.
+func (inv *invocation) isOtherAccount(ctx context.Context, account string) bool {
+	if account == inv.functionAccount() {
+		return false
+	}
+	caller, err := inv.aws.STS().GetCallerIdentity(ctx, nil)
+	return err == nil && aws.ToString(caller.Account) != account
 }
 
 // ignore logs the one line of an event that calls for nothing. Most do, so they count in no metric.

@@ -63,12 +63,12 @@ const (
 	DeleteOrphanENI         Code = "orphan-eni"                 // delete an ENI whose owner is gone
 	DeleteOrphanWithAddress Code = "orphan-eni-with-elastic-ip" // delete an orphaned ENI that has an Elastic IP address, which stays allocated, for the sake of anything that the ENI blocks
 	DetachOrphanENI         Code = "orphan-eni-attached"        // detach an ENI whose owner is gone, never by force
-	DeleteOrphanGroup       Code = "orphan-security-group"      // delete a former Kubernetes cluster's security group
+	DeleteOrphanGroup       Code = "orphan-security-group"      // delete a former Kubernetes cluster's security group, named k8s-elb-… or eks-cluster-sg-…
 	RevokeOrphanRule        Code = "orphan-rule"                // revoke a rule that references such a group
 	DeleteOrphanTargetGroup Code = "orphan-target-group"        // delete a former Kubernetes cluster's target group that has no load balancer, for the sake of the VPC
 
-	DeleteUnknownENI        Code = "unknown-eni"                    // delete an ENI of unknown origin, for the sake of its subnet, or for all its security groups if it is a recognised service's or has no description and no tags
-	RemoveGroupsFromENI     Code = "unknown-eni-with-other-groups"  // take off such an ENI the security groups that will be deleted, if it has others. It gets them back if it was attached meanwhile, for the sake of those groups
+	DeleteUnknownENI        Code = "unknown-eni"                    // delete an ENI of unknown origin, for the sake of its subnet, or of all its security groups if it is a recognised service's or has no description and no tags
+	RemoveGroupsFromENI     Code = "unknown-eni-with-other-groups"  // take off such an ENI the security groups that will be deleted, if it has others, for the sake of those groups. It gets them back if it was attached meanwhile
 	DeleteUnusedGroup       Code = "unused-security-group"          // delete a security group of no stack, whatever its name, for the sake of the VPC
 	RevokeRuleInDeleted     Code = "rule-in-deleted-security-group" // revoke a rule that references a security group which must be deleted, for the sake of both groups
 	RevokeRuleInVPC         Code = "rule-in-deleted-vpc"            // the same, in a security group of no stack, for the sake of the referenced group and the VPC

@@ -55,5 +55,5 @@ var ofWatch = []mutant{
 	{name: "watch: acts on another Region's event", file: "internal/handler/watch.go", notInWorlds: onlyOddEvents,
 		at: "stackARN.Region != inv.aws.Region || cmp.Or(event.Region, stackARN.Region) != stackARN.Region", with: never, scenario: "Watch|Ignored"},
 	{name: "watch: acts on another account's event", file: "internal/handler/watch.go", notInWorlds: onlyOddEvents,
-		at: "cmp.Or(event.Account, stackARN.AccountID) != stackARN.AccountID", with: never, scenario: "Watch|Ignored"},
+		at: "cmp.Or(event.Account, stackARN.AccountID) != stackARN.AccountID || inv.isOtherAccount(ctx, stackARN.AccountID)", with: never, scenario: "Watch|Ignored"},
 }

@@ -262,7 +262,7 @@ func TestEventsThatAreIgnored(t *testing.T) {
 		"a name for an id":      {about(func(s *scene) string { return s.app.Name }), "expected a stack's ARN"},
 		"control characters":    {about(func(s *scene) string { return s.app.ID + "\n\x1b[2J" }), "expected a stack's ARN"},
 		"another envelope":      {with("account", awssim.OtherAccount), "another account"},
-		"another account":       {about(func(s *scene) string { return strings.Replace(s.app.ID, awssim.Account, awssim.OtherAccount, 1) }), "no such stack"},
+		"another account":       {about(func(s *scene) string { return strings.Replace(s.app.ID, awssim.Account, awssim.OtherAccount, 1) }), "another account"},
 		"another Region":        {about(func(s *scene) string { return strings.Replace(s.app.ID, awssim.Region, "eu-west-1", 1) }), "another Region"},
 		"no such stack":         {about(func(s *scene) string { return s.app.ID + "0" }), "no such stack"},
 		"a nested stack":        {about(func(s *scene) string { return s.id("Child") }), "nested"},
