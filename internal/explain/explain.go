@@ -34,7 +34,7 @@ type Explainer struct {
 // New returns the Explainer for a pass.
 func New(region string, found *classify.Result, rulings []*permit.Ruling, writeFault error) Explainer {
 	x := Explainer{Region: region, Snapshot: found.Snapshot, Failure: found.Failure, Deleted: map[string]bool{}, WriteFault: writeFault}
-	for _, id := range slices.Concat(found.Teardown.TargetsAt(teardown.Orphans, teardown.Full), found.WantedNetwork) {
+	for _, id := range slices.Concat(found.Teardown.Swept(), found.WantedNetwork) {
 		x.Deleted[id] = true
 	}
 	x.AlsoDelete = alsoDeleteNeeded(found.AlsoDelete, rulings)

@@ -139,7 +139,7 @@ func (o *Observer) targets() []string {
 	if !o.snap.TeardownRead {
 		return o.options.Provisional
 	}
-	return o.snap.Teardown.TargetsAt(teardown.Orphans, teardown.Full)
+	return o.snap.Teardown.Swept()
 }
 
 func (o *Observer) readNetwork(ctx context.Context, needs Needs) {

@@ -23,7 +23,6 @@ type Targets struct {
 // The reasons for a target's depth that more than one place needs.
 const (
 	notInStack = "it is not in the stack"
-	inRetry    = "this is a second attempt at the deletion, which may have been told to retain it"
 	removed    = "it is being removed from the stack and may be retained"
 )
 
@@ -47,13 +46,21 @@ func (t *Tree) target(id string, targets Targets) teardown.Target {
 	case RemovedFromStack:
 		return teardown.Target{ID: id, Depth: teardown.Orphans, MayBeRetained: true, Reason: removed}
 	case InRetry:
-		return teardown.Target{ID: id, Depth: teardown.Orphans, MayBeRetained: true, Reason: inRetry}
+		const reason = "this is a second attempt at the deletion, which may have been told to retain it"
+		return teardown.Target{ID: id, Depth: teardown.Orphans, MayBeRetained: true, Reason: reason}
 	case Retained:
 		return teardown.Target{ID: id, Reason: "the stack retains it", Done: targets.RetainedIsDone}
 	case Unaffected:
 		return t.notBeingDeleted(id)
 	}
 	return teardown.Target{ID: id, Reason: "its DeletionPolicy cannot be worked out"}
+}
+
+func (t *Tree) addTarget(td *teardown.Teardown, target teardown.Target) {
+	td.Targets = append(td.Targets, target)
+	if r := t.EC2Resource(target.ID); r != nil && target.MayBeRetained && t.Disposition(r) == InRetry {
+		td.SecondAttempt = true
+	}
 }
 
 func (t *Tree) notBeingDeleted(id string) teardown.Target {
@@ -76,7 +83,7 @@ func (t *Tree) WatchedTeardown(ids, tried []string) *teardown.Teardown {
 		case td.AtRest:
 			target = t.notBeingDeleted(id)
 		}
-		td.Targets, td.SecondAttempt = append(td.Targets, target), td.SecondAttempt || target.Reason == inRetry
+		t.addTarget(td, target)
 		if target.Depth > teardown.None && r.Reached() && !slices.Contains(tried, id) {
 			td.Tried = append(td.Tried, id)
 		}

@@ -33,8 +33,7 @@ func (t *Tree) Teardown(targets Targets) *teardown.Teardown {
 	td.Sweeper, td.Activity = converted[t.Self], t.activity()
 	td.Failure = converted[t.failure()]
 	for _, id := range targets.IDs {
-		target := t.target(id, targets)
-		td.Targets, td.SecondAttempt = append(td.Targets, target), td.SecondAttempt || target.Reason == inRetry
+		t.addTarget(td, t.target(id, targets))
 	}
 	return td
 }

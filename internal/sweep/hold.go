@@ -60,9 +60,12 @@ func (e holder) patience(found *classify.Result) permit.Patience {
 }
 
 func (e holder) next(p *pass) (stop, observe.Needs) {
+	if len(p.Rulings) == 0 {
+		return e.clearer.next(p)
+	}
 	var aboutGroups []string
 	for _, id := range groupsBlockedByTargets(p.Result) {
-		if p.Teardown.EC2Resource(id) == nil && len(p.Rulings) > 0 {
+		if p.Teardown.EC2Resource(id) == nil {
 			aboutGroups = append(aboutGroups, questionFor(p.Result, id))
 		}
 	}

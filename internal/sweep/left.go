@@ -44,7 +44,7 @@ func (e leftLister) result(p *pass, why stop) Result {
 		return r
 	}
 	x := p.explainer()
-	listed, _ := p.listed()
+	listed, _ := p.listed(p.remaining())
 	r.Blockers = nil
 	for _, ruling := range listed {
 		if e.lists(ruling) {

@@ -10,7 +10,6 @@ import (
 	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/report"
-	"github.com/enisweep/enisweep/internal/teardown"
 )
 
 // Plan gives the verdicts that Apply would act on, and writes nothing.
@@ -47,7 +46,7 @@ func (e planner) patience(*classify.Result) permit.Patience {
 func (e planner) next(p *pass) (stop, observe.Needs) {
 	var targets []string
 	if e.askAboutTargets {
-		targets = p.Teardown.TargetsAt(teardown.Orphans, teardown.Full)
+		targets = p.Teardown.Swept()
 	}
 	questions := distinct(targets[:min(len(targets), mostQuestionsInPlan/2)], p.questions())
 	needs := p.factsNeeded(questions[:min(len(questions), mostQuestionsInPlan)])

@@ -135,14 +135,15 @@ func (p *pass) result(o Outcome) Result {
 		return Result{o, f, p.carried}
 	case !p.TeardownRead:
 		f.Targets = explain.Unread(p.Provisional)
-	case len(p.Teardown.TargetsAt(teardown.Orphans, teardown.Full)) == 0:
+	case len(p.Teardown.Swept()) == 0:
 		return Result{o, f, p.carried}
 	}
-	listed, omitted := p.listed()
+	remaining := p.remaining()
+	listed, omitted := p.listed(remaining)
 	for _, r := range listed {
 		f.Blockers = append(f.Blockers, x.Blocker(r))
 	}
-	for _, r := range p.remaining() {
+	for _, r := range remaining {
 		if o.Status != report.Planned && (isBlocked(r) || o.Status == report.Timeout && isInTheWay(r)) {
 			f.InTheWay++
 		}
@@ -180,8 +181,7 @@ func (p *pass) remaining() []*permit.Ruling {
 }
 
 // listed returns as many of those as a result holds, the most important first.
-func (p *pass) listed() (rulings []*permit.Ruling, omitted int) {
-	rulings = p.remaining()
+func (p *pass) listed(rulings []*permit.Ruling) (listed []*permit.Ruling, omitted int) {
 	explain.Sort(rulings)
 	n := min(len(rulings), cmp.Or(p.job.MaxBlockers, len(rulings)))
 	return rulings[:n], len(rulings) - n

@@ -46,7 +46,7 @@ func (p *pass) nothingListed() bool {
 // stop has the reasons that hold for every driver. readEnough says that this pass has read enough to end with the status that is due.
 func (p *pass) stop(readEnough bool) stop {
 	switch {
-	case p.TeardownRead && len(p.Teardown.TargetsAt(teardown.Orphans, teardown.Full)) == 0:
+	case p.TeardownRead && len(p.Teardown.Swept()) == 0:
 		return noTarget
 	case slices.ContainsFunc(p.essentialFailures(), p.endsSweep):
 		return unreadable

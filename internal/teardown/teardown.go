@@ -100,6 +100,9 @@ func (t *Teardown) TargetsAt(depths ...Depth) (ids []string) {
 	return ids
 }
 
+// Swept returns the ids of the targets that may be deleted, and so are swept.
+func (t *Teardown) Swept() []string { return t.TargetsAt(Orphans, Full) }
+
 // WillBeDeleted reports whether a security group, subnet or VPC is certain to be deleted, whether or not it is a target.
 func (t *Teardown) WillBeDeleted(id string) bool {
 	if r := t.EC2Resource(id); r != nil {
