@@ -22,6 +22,8 @@
 // time and its place in the order. A [Behaviour] adds what a template cannot say, such as a failure. With Settings.NoSweepers
 // the same scenario runs without its sweepers. A test that knows only AWS's API sets its scene with [AdminKey].
 //
+// A [Terraform] deletes such a stack in place of CloudFormation, with the provider's waits and retries, and prints what Terraform would.
+//
 // # Judging a run
 //
 //   - [World.Harm] has the writes to what is in use, kept, another account's or not in the way, even if they were refused.

@@ -80,7 +80,7 @@ func (w *World) DeliverStackEvents(d Delivery) {
 // announce sends the event for the stack's new status. Nested stacks send their own.
 func (s *Stack) announce() {
 	w := s.w
-	if w.delivery == nil && len(w.rules) == 0 {
+	if w.delivery == nil && len(w.rules) == 0 || s.root.spec.Terraform {
 		return
 	}
 	event := w.envelope("aws.cloudformation", "CloudFormation Stack Status Change", []string{s.ID}, map[string]any{

@@ -107,7 +107,7 @@ func (r *resource) generatedName() string {
 
 func (r *resource) tags() Tags {
 	tags := Tags{}
-	if !r.isCustom() && (r.kind != "AWS::EC2::NetworkInterface" || r.stack.w.set.StackTagsOnENIs) {
+	if !r.isCustom() && !r.stack.root.spec.Terraform && (r.kind != "AWS::EC2::NetworkInterface" || r.stack.w.set.StackTagsOnENIs) {
 		tags = Tags{"aws:cloudformation:stack-name": r.stack.Name, "aws:cloudformation:stack-id": r.stack.ID, "aws:cloudformation:logical-id": r.logical}
 		tags = tags.with(r.stack.tags())
 	}

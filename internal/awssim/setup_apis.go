@@ -22,6 +22,11 @@ var setupAPIs = map[string]operation{
 	"ec2:AuthorizeSecurityGroupIngress":  rejecting("InvalidGroup.NotFound", authorizeIngress),
 	"ec2:DeleteTags":                     rejecting("InvalidNetworkInterfaceID.NotFound", deleteENITags),
 	"lambda:UpdateFunctionConfiguration": {run: setFunctionTimeout},
+
+	// Terraform's provider makes these.
+	"ec2:DeleteVpc":             {run: deleteNode(vpcNode, "VpcId", "InvalidVpcID.NotFound").run},
+	"ec2:DeleteInternetGateway": {run: deleteNode(nodeKind(InternetGateway), "InternetGatewayId", "InvalidInternetGatewayID.NotFound").run},
+	"ec2:DetachInternetGateway": {run: detachGateway},
 }
 
 // rejecting makes an operation that answers with the code where the world rejects what is asked.
@@ -116,4 +121,16 @@ func setFunctionTimeout(w *World, c *call) (wire.Object, *wire.Error) {
 	}
 	target.timeout = cmp.Or(change.Timeout*time.Second, target.timeout)
 	return wire.Object{"FunctionArn": function}, nil
+}
+
+func detachGateway(w *World, c *call) (wire.Object, *wire.Error) {
+	switch g := w.find(nodeKind(InternetGateway), c.form.Get("InternetGatewayId")); {
+	case g == nil || g.vpc != c.form.Get("VpcId"):
+		return nil, wire.Errorf("Gateway.NotAttached", "resource %s is not attached to network %s", c.form.Get("InternetGatewayId"), c.form.Get("VpcId"))
+	case len(w.blockers(g.id)) > 0:
+		return nil, mappedAddresses(g.vpc)
+	default:
+		g.vpc = ""
+		return succeeded(), nil
+	}
 }

@@ -42,7 +42,9 @@ type StackSpec struct {
 	Express         bool
 	DisableRollback bool
 	// DeletedRole is the stack's service role, which no longer exists: DeleteStack must name another.
-	DeletedRole  string
+	DeletedRole string
+	// Terraform makes it a configuration of Terraform's, of which CloudFormation knows nothing. See the type of that name.
+	Terraform    bool
 	NoLambdaWait bool // as when the caller lacks ec2:DescribeNetworkInterfaces
 }
 

@@ -32,7 +32,7 @@ func (w *World) stack(c *call) *Stack {
 		return nil
 	}
 	if r := w.members[c.form.Get("PhysicalResourceId")]; r != nil && r.physical == c.form.Get("PhysicalResourceId") && !r.dropped && r.stack.status != deleteComplete {
-		return r.stack
+		return choose(r.stack.root.spec.Terraform, nil, r.stack)
 	}
 	return w.findStack(c.form.Get("StackName"))
 }
@@ -71,7 +71,7 @@ func describeStacks(w *World, c *call) (wire.Object, *wire.Error) {
 		})(w, c)
 	}
 	items, next, err := page(w, w.stacks, c.form.Get("NextToken"), 100, func(s *Stack) wire.Object {
-		return choose(s.status == deleteComplete, nil, s.render())
+		return choose(s.status == deleteComplete || s.root.spec.Terraform, nil, s.render())
 	})
 	return wire.Object{"Stacks": items, "NextToken": next}, err
 }
@@ -79,7 +79,7 @@ func describeStacks(w *World, c *call) (wire.Object, *wire.Error) {
 func listStacks(w *World, c *call) (wire.Object, *wire.Error) {
 	statuses := wire.List(c.form, "StackStatusFilter.member")
 	items, next, err := page(w, w.stacks, c.form.Get("NextToken"), 100, func(s *Stack) wire.Object {
-		if c.empty || len(statuses) > 0 && !slices.Contains(statuses, s.status) {
+		if c.empty || s.root.spec.Terraform || len(statuses) > 0 && !slices.Contains(statuses, s.status) {
 			return nil
 		}
 		o := s.render()

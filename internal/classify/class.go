@@ -57,7 +57,7 @@ var codes = map[Class][]report.Code{
 		report.BeingDeleted, report.OtherStackDeleting, report.OutlivesResource, report.AwaitingRelease, report.StillAttached,
 		report.SlowRelease, report.PossibleOwnerDeleted, report.BeingRemoved, report.DetachRefused,
 	},
-	ToolDeletes:   {report.StackWillDelete},
+	ToolDeletes:   {report.StackWillDelete, report.PartOfVPC},
 	ToolMayDelete: {report.PolicyUnknown, report.PossibleOwnerPending, report.InstancesRemain, report.GroupInUse},
 	Unanswered:    {report.StackPending, report.OwnerPending},
 	OwnerUnknown:  {report.OwnerUnknown},

@@ -3,6 +3,7 @@ package classify
 import (
 	"strings"
 
+	"github.com/enisweep/enisweep/internal/fact"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/report"
@@ -21,7 +22,7 @@ func (c *classifier) findDependency(x *network.VPCDependency) *Finding {
 		f, ask = c.newFinding(x.ID+"|"+x.VPC, x.Kind, candidates...), x.ID+"|"+x.VPC
 	}
 	resource := c.resourceFor(x)
-	goesAnyway := resource.Pending() && !resource.Custom || x.Kind == network.KindSubnet && c.Teardown.Depth(x.ID) == teardown.Full
+	goesAnyway := resource.Pending() && !resource.Custom || c.isTarget(x)
 	if f == nil || f.Depth < teardown.Full || goesAnyway {
 		return nil
 	}
@@ -38,8 +39,27 @@ func (c *classifier) findDependency(x *network.VPCDependency) *Finding {
 		f.Ownership = c.claims.of(OfCreator, c.Teardown.ResourceOrCustom(x.NATGateway), nil, x.NATGateway)
 	default:
 		f.Ownership = c.claims.of(OfBlocker, resource, x.Tags, ask)
+		if c.Teardown.Target(x.VPC).WithParts && owners.DependencyOf(x.Kind).Part {
+			return c.conclude(f, partRules(f.Ownership), write.Write{})
+		}
 	}
 	return c.conclude(f, f.Ownership.Code, write.Write{})
+}
+
+// partRules is the table for a part of a VPC that a person has named. It is theirs to delete, unless a living stack or a keep tag claims it.
+func partRules(o *Ownership) report.Code {
+	switch {
+	case o.Unclaimed() && o.InNoStack == fact.NotRead:
+		return report.StackPending
+	case o.Unclaimed(), o.Code == report.RetainedByOtherStack:
+		return report.PartOfVPC
+	}
+	return o.Code
+}
+
+func (c *classifier) isTarget(x *network.VPCDependency) bool {
+	return x.Kind == network.KindSubnet && c.Teardown.Depth(x.ID) == teardown.Full ||
+		x.Kind == network.KindInternetGW && c.Teardown.Target(network.GatewayAttachment(x.VPC)).Gateway == x.ID
 }
 
 // resourceFor returns the teardown's resource whose deletion removes the dependency, or nil.

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -47,7 +48,8 @@ func (c *classifier) ruleRules(f *Finding, holder, referenced *Group) report.Cod
 	if holder.orphan || holder.deletedWithVPC {
 		ask = ""
 	}
-	itself := c.claims.of(OfBlocker, t.ResourceOrCustom(f.ID), f.Rule.Tags, ask)
+	resource := cmp.Or(t.ResourceOrCustom(f.ID), t.EC2Resource(network.RulesBetween(holder.ID, referenced.ID)))
+	itself := c.claims.of(OfBlocker, resource, f.Rule.Tags, ask)
 	goesFirst := c.holderGoesFirst(holder, referenced)
 	holderComesTooLate := t.Before(t.EC2Resource(referenced.ID), t.ResourceOrCustom(holder.ID))
 

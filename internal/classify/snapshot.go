@@ -29,7 +29,7 @@ type Snapshot struct {
 	network.Inventory
 	// VPCTags has an entry for each VPC whose tags were read.
 	VPCTags     map[string]network.Tags
-	Clusters    map[network.Cluster]*owners.Owner // of security groups and target groups
+	Clusters    map[network.Cluster]*owners.Owner // of security groups, target groups and nodes
 	Memberships map[string]Membership             // by the id of a resource or of a stack
 }
 

@@ -7,19 +7,25 @@ import (
 
 	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/props"
+	"github.com/enisweep/enisweep/internal/run"
 	"github.com/enisweep/enisweep/internal/source/cfn"
 	"github.com/enisweep/enisweep/internal/sweep"
 	"github.com/enisweep/enisweep/internal/write"
 )
 
+const otherCredentials = "choose others with --profile"
+
 // advise puts an error on one line that says what to do.
 func (s *view) advise(err error) string {
 	role, _ := errors.AsType[*sweep.ServiceRoleError](err)
 	healthy, _ := errors.AsType[*cfn.HealthyError](err)
+	elsewhere, _ := errors.AsType[*run.OtherAccountError](err)
 	switch {
 	case errors.Is(err, cloud.ErrNoStack):
 		return fmt.Sprintf("there is no stack %s in %s; check the name%s, --region and --profile. A deleted stack is found only by its ARN",
 			s.Stack, s.where(), idHint(s.Stack))
+	case elsewhere != nil:
+		return elsewhere.Error() + "; " + otherCredentials
 	case healthy != nil:
 		return healthy.Error() + ". To see what would block its deletion, run: " + s.command("explain")
 	case role != nil:
@@ -43,6 +49,9 @@ func (s *view) advise(err error) string {
 
 func (s *session) grant() string {
 	command := "enisweep policy"
+	if s.besideCommand {
+		command += " --run"
+	}
 	if !s.mayWrite {
 		command += " --read-only"
 	}

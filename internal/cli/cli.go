@@ -16,6 +16,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/policy"
 	"github.com/enisweep/enisweep/internal/props"
+	"github.com/enisweep/enisweep/internal/run"
 	"github.com/enisweep/enisweep/internal/text"
 )
 
@@ -37,12 +38,15 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	// HTTPClient, if set, carries the calls to AWS.
 	HTTPClient aws.HTTPClient
+	// Programs, if set, stands in for the processes that "run" starts, and Jitter for the chance in its pauses.
+	Programs run.Programs
+	Jitter   func() float64
 }
 
 type flags struct {
-	profile, region, roleARN                      string
-	alsoDelete                                    []string
-	json, dryRun, yes, retryDelete, readOnly, all bool
+	profile, region, roleARN, plan                        string
+	alsoDelete                                            []string
+	json, dryRun, yes, retryDelete, readOnly, forRun, all bool
 }
 
 type app struct {
@@ -72,9 +76,9 @@ func (a *app) complain(message string) {
 }
 
 const (
-	subjectHelp = `Give CloudFormation stacks, or security groups, subnets, VPCs and ENIs: by name,
-id, ARN or console URL. A glob such as 'pr-*' matches the root stacks that are
-being deleted, or have failed to be.`
+	subjectHelp = `Give CloudFormation stacks, or security groups, subnets, VPCs, internet gateways
+and ENIs: by name, id, ARN or console URL. A glob such as 'pr-*' matches the
+root stacks that are being deleted, or have failed to be.`
 
 	allHelp = "show every blocker, however many"
 
@@ -95,7 +99,8 @@ subnet or VPC from being deleted, and removes it if nothing alive uses it.
 ` + exitHelp,
 		Example: `  enisweep scan
   enisweep explain my-stack
-  enisweep sweep my-stack --retry-delete`,
+  enisweep sweep my-stack --retry-delete
+  enisweep run -- terraform destroy`,
 		Version:      cmp.Or(a.Version, "(devel)"),
 		SilenceUsage: true, SilenceErrors: true, SuggestionsMinimumDistance: 2,
 		Args: knownCommand,
@@ -104,7 +109,7 @@ subnet or VPC from being deleted, and removes it if nothing alive uses it.
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "AWS profile `name` (default: AWS_PROFILE)")
 	root.PersistentFlags().StringVar(&a.region, "region", "", "AWS Region `name` (default: the ARN's, then AWS_REGION)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the report as JSON")
-	root.AddCommand(a.scanCommand(), a.explainCommand(), a.sweepCommand(), a.policyCommand())
+	root.AddCommand(a.scanCommand(), a.explainCommand(), a.sweepCommand(), a.runCommand(), a.policyCommand())
 	for _, cmd := range root.Commands() {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 		cmd.Flags().StringSliceVar(&a.alsoDelete, "also-delete", nil, "further `kinds` to remove: KubernetesLoadBalancers,\nSageMakerMountTargets, ForeignRules")
@@ -121,7 +126,7 @@ func knownCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	hint := "expected scan, explain, sweep, check or policy"
+	hint := "expected scan, explain, sweep, run, check or policy"
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 		hint = "the nearest is " + near[0]
 	}
@@ -159,15 +164,20 @@ It only reads.
 func (a *app) explainCommand() *cobra.Command {
 	timeout := duration(5 * time.Minute)
 	cmd := &cobra.Command{
-		Use:   "explain STACK... | ID...",
+		Use:   "explain STACK... | ID... | --plan FILE",
 		Short: "Show what blocks a deletion, whose it is, and the fix",
 		Long: `Show what blocks a deletion, whose it is, and the fix. It only reads. For a
 healthy stack it shows what would block the deletion, and what has no sweeper.
+With --plan it does the same for the deletions in a Terraform plan.
 
 ` + subjectHelp + "\n\n" + exitHelp,
 		Example: `  enisweep explain my-stack
-  enisweep explain sg-0123456789abcdef0 --region eu-west-1`,
+  enisweep explain sg-0123456789abcdef0 --region eu-west-1
+  terraform show -json tfplan | enisweep explain --plan -`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("plan") {
+				return a.explainPlanCommand(cmd.Context(), args, time.Duration(timeout))
+			}
 			s, err := a.newSession(args, time.Duration(timeout))
 			if err == nil {
 				a.exit = s.explain(cmd.Context())
@@ -175,6 +185,7 @@ healthy stack it shows what would block the deletion, and what has no sweeper.
 			return err
 		},
 	}
+	cmd.Flags().StringVar(&a.plan, "plan", "", "a `file` with a Terraform plan's JSON, or - for\nstandard input")
 	cmd.Flags().Var(&timeout, "timeout", "give up after this long")
 	cmd.Flags().BoolVar(&a.all, "all", false, allHelp)
 	return cmd
@@ -234,7 +245,7 @@ func (a *app) policyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			document := policy.Document(policy.Scope{CLI: true, ReadOnly: a.readOnly, Region: region, AlsoDelete: names(extras)})
+			document := policy.Document(policy.Scope{CLI: true, Run: a.forRun, ReadOnly: a.readOnly, Region: region, AlsoDelete: names(extras)})
 			if _, err := a.Stdout.Write(document.JSON()); err != nil {
 				a.complain(err.Error())
 				a.exit = exitError
@@ -242,6 +253,7 @@ func (a *app) policyCommand() *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&a.forRun, "run", false, "only what run and explain --plan need")
 	cmd.Flags().BoolVar(&a.readOnly, "read-only", false, "only what scan, explain and --dry-run need")
 	return cmd
 }

@@ -6,6 +6,7 @@ func (s *session) explain(ctx context.Context) int {
 	if !s.subject.several() {
 		one := s.propose(ctx, true)
 		one.showExplanation()
+		one.showNextInVPCs(ctx)
 		return one.finish()
 	}
 	all, err := s.proposeSeveral(ctx, true)

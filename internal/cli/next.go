@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/enisweep/enisweep/internal/explain"
 	"github.com/enisweep/enisweep/internal/network"
+	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
 	"github.com/enisweep/enisweep/internal/sweep"
@@ -19,6 +23,8 @@ func (s *view) showNext(out *screen, r sweep.Result) {
 	allBlockedAre := func(test func(report.Blocker) bool) bool {
 		return len(blocked) > 0 && !slices.ContainsFunc(blocked, func(b report.Blocker) bool { return !test(b) })
 	}
+	showParts(out, r)
+	s.showReplacementHint(out, r)
 	switch exit := exitFor(r); {
 	case healthy(r) && exit != exitClear && exit != exitBlocked:
 		out.say(plain, "A sweeper in the stack would remove those, or wait for them.")
@@ -29,7 +35,10 @@ func (s *view) showNext(out *screen, r sweep.Result) {
 		// Nothing shows that it has been fixed, so --retry-delete would always hold back.
 		out.say(plain, "After the fixes above, delete the stack again:")
 		out.command(2, s.deleteCommand(r))
-	case allBlockedAre(blocksOnlyGateway):
+	case len(r.VPCsToName) > 0:
+		out.say(plain, "If "+strings.Join(r.VPCsToName, " and ")+" is to be deleted too, apply any other fixes above, and run:")
+		out.command(2, s.commandFor("sweep", sweep.Subject{IDs: slices.Concat(s.IDs, r.VPCsToName)}, r.AlsoDelete))
+	case r.Tree != nil && allBlockedAre(blocksOnlyGateway):
 		s.showFix(out, hanging(plain, "Next, "), blocked[0].Fix)
 	case allBlockedAre(needsAlsoDelete):
 		s.showSweep(out, r, "If those that are blocked may be removed too, run:")
@@ -88,4 +97,60 @@ func (s *view) deleteCommand(r sweep.Result) string {
 		args = append(args, "--role-arn", s.roleARN)
 	}
 	return s.withProfile(shellescape.QuoteCommand(args))
+}
+
+// showNextInVPCs keeps a second deletion from failing. A tool's error names only what failed, and the VPC never had its turn.
+func (s *view) showNextInVPCs(ctx context.Context) {
+	if s.json || s.Plan.Err != nil || len(s.result.Errors) > 0 || s.exit == exitBlocked || ctx.Err() != nil {
+		return
+	}
+	vpcs, plan := s.NextInVPCs(ctx)
+	subject, groups := sweep.Subject{IDs: slices.Concat(s.IDs, vpcs)}, report.Groups(plan.Blockers)
+	if len(groups) == 0 && len(plan.Errors) == 0 {
+		return
+	}
+	const most = 3
+	out, lead := s.out, "If "+strings.Join(vpcs, " or ")+" is to be deleted too, "
+	out.blank()
+	if len(groups) == 0 {
+		out.say(yellow, lead+"more may block it. It could not be read: "+text.List(plan.Errors, 1)+".")
+		return
+	}
+	out.say(yellow, lead+"this will block it next:")
+	for _, g := range groups[:min(len(groups), most)] {
+		out.paragraph(hanging(plain, "  "), plain, text.List(g.IDs, 1)+": "+g.Reason)
+	}
+	if len(groups) > most {
+		out.paragraph(hanging(plain, "  "), faint, fmt.Sprintf("and %d more", len(groups)-most))
+	}
+	if plan.Has(report.Block) {
+		out.say(plain, "In that case, for the fixes, run:")
+		out.command(2, s.commandFor("explain", subject, s.extras))
+		return
+	}
+	out.say(plain, "In that case, run:")
+	out.command(2, s.commandFor("sweep", subject, s.extras))
+}
+
+// showParts reminds a person who has named a VPC that a sweep leaves its parts.
+func showParts(out *screen, r sweep.Result) {
+	var parts []string
+	for _, b := range r.Blockers {
+		if b.Code == report.PartOfVPC {
+			parts = append(parts, b.ID)
+		}
+	}
+	if len(parts) > 0 {
+		out.say(plain, "Yours to delete before the VPC: "+text.List(parts, 10)+".")
+	}
+}
+
+// showReplacementHint is for a security group that a live owner keeps Terraform from deleting.
+func (s *view) showReplacementHint(out *screen, r sweep.Result) {
+	if s.subject.pastedFromTerraform && slices.ContainsFunc(r.Blockers, func(b report.Blocker) bool {
+		inGroup := len(network.OfKind(b.Targets, network.KindSecurityGroup)) > 0
+		return b.Verdict == report.Block && b.Owner.State == owners.Alive.String() && inGroup
+	}) {
+		out.say(plain, "If Terraform is replacing the security group, "+explain.CreateBeforeDestroy+".")
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 func TestPastedTextNamesOnlyWhatItShowsAsBeingDeleted(t *testing.T) {
 	const group, subnet, vpc = "sg-0123456789abcdef0", "subnet-0123456789abcdef0", "vpc-0123456789abcdef0"
+	const gateway = "igw-0123456789abcdef0"
 	fill := strings.NewReplacer("GROUP", group, "SUBNET", subnet, "VPCID", vpc)
 	for pasted, want := range map[string]string{
 		"aws_security_group.web: Still destroying... [id=GROUP, 10s elapsed]":                                                         group,
@@ -22,7 +23,7 @@ func TestPastedTextNamesOnlyWhatItShowsAsBeingDeleted(t *testing.T) {
 		`Resource handler returned message: "resource GROUP has a dependent object (Service: Ec2, Status Code: 400)"`:                 group,
 		"The subnet 'SUBNET' has dependencies and cannot be deleted. The vpc 'VPCID' has dependencies and cannot be deleted.":         subnet + " " + vpc,
 		"aws_vpc.main: Refreshing state... [id=VPCID]\naws_security_group.old: Destroying... [id=GROUP]":                              group,
-		"aws_internet_gateway.a: Destroying... [id=igw-0123456789abcdef0]\naws_subnet.a: Destroying... [id=SUBNET]":                   subnet,
+		"aws_internet_gateway.a: Destroying... [id=igw-0123456789abcdef0]\naws_subnet.a: Destroying... [id=SUBNET]":                   gateway + " " + subnet,
 
 		"[id=GROUP, 10s elapsed]":                                                             "",
 		"aws_vpc.main: Refreshing state... [id=VPCID]":                                        "",
@@ -38,7 +39,7 @@ func TestPastedTextNamesOnlyWhatItShowsAsBeingDeleted(t *testing.T) {
 		"aws_vpc_dhcp_options_association.a: Destroying... [id=dopt-0123456789abcdef0-VPCID]": "",
 		"Error: deleting Security Group Rule (sgrule-1) of Security Group (GROUP)":            "",
 		"Error: deleting EC2 resource (VPCID) tag (Name): UnauthorizedOperation":              "",
-		"Error: deleting EC2 Internet Gateway (igw-0123456789abcdef0): detaching from VPC (VPCID): DependencyViolation: Network VPCID has some mapped public address(es).": "",
+		"Error: deleting EC2 Internet Gateway (igw-0123456789abcdef0): detaching from VPC (VPCID): DependencyViolation: Network VPCID has some mapped public address(es).": gateway,
 	} {
 		// A shell hands the text over as one argument, or as its words.
 		for _, args := range [][]string{{fill.Replace(pasted)}, strings.Fields(fill.Replace(pasted))} {

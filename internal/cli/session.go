@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -26,7 +27,11 @@ type session struct {
 	timeout  time.Duration
 	deadline time.Time
 	mayWrite bool
+	// besideCommand says that this is "enisweep run", whose input is the command's.
+	besideCommand bool
+
 	signedIn signin.Session
+	signInMu sync.Mutex // for run, which signs in while the command is running
 
 	out     *screen // takes what a person reads
 	answers *bufio.Reader
@@ -91,10 +96,7 @@ func (s *session) commandFor(verb string, subject sweep.Subject, extras []props.
 func (s *session) connect(interrupt context.Context, forecast bool) (_ sweep.Request, err error) {
 	ctx, cancel := context.WithDeadline(interrupt, s.deadline)
 	defer cancel()
-	s.signedIn, err = signin.Connect(ctx, signin.Options{
-		Profile: s.profile, Region: s.region, Version: s.Version, HTTPClient: s.HTTPClient, CheckRegion: parseRegion,
-		AskMFA: func(device string) (string, error) { return s.askMFA(interrupt, device) },
-	})
+	s.signedIn, err = s.signIn(ctx, interrupt, s.region)
 	switch named, actual := s.subject.account, s.signedIn.Account; {
 	case interrupt.Err() != nil:
 		err = sweep.ErrInterrupted
@@ -104,6 +106,13 @@ func (s *session) connect(interrupt context.Context, forecast bool) (_ sweep.Req
 	return sweep.Request{
 		AWS: s.signedIn.AWS, AlsoDelete: s.extras, Deadline: s.deadline, AtPrompt: !s.yes, Forecast: forecast, RetryDelete: s.retryDelete, Role: s.roleARN,
 	}, err
+}
+
+func (s *session) signIn(ctx, interrupt context.Context, region string) (signin.Session, error) {
+	return signin.Connect(ctx, signin.Options{
+		Profile: s.profile, Region: region, Version: s.Version, HTTPClient: s.HTTPClient, Jitter: s.Jitter, CheckRegion: parseRegion,
+		AskMFA: func(device string) (string, error) { return s.askMFA(interrupt, device) },
+	})
 }
 
 // propose signs in and plans for the one stack, or the ids. The plan's Err says if it could not.
@@ -118,7 +127,9 @@ func (s *session) propose(ctx context.Context, forecast bool) *view {
 }
 
 func (s *session) askMFA(ctx context.Context, device string) (string, error) {
-	if terminalWidth(s.Stdin) == 0 {
+	if s.besideCommand {
+		return "", errors.New("the profile needs an MFA code, which cannot be asked for beside the command; export its credentials first")
+	} else if terminalWidth(s.Stdin) == 0 {
 		return "", errors.New("the profile needs an MFA code, and there is no terminal to ask on")
 	}
 	return s.ask(ctx, "MFA code for "+device+":")

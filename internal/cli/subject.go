@@ -23,9 +23,11 @@ type subject struct {
 	ids             []string
 	stacks, globs   []string
 	region, account string
+
+	pastedFromTerraform bool
 }
 
-const expectedSubject = "stacks' names or ARNs, a glob such as 'pr-*', or sg-, subnet-, vpc- or eni- ids"
+const expectedSubject = "stacks' names or ARNs, a glob such as 'pr-*', or sg-, subnet-, vpc-, igw- or eni- ids"
 
 // maxStacks limits the names and globs in one command. A glob may match more.
 const maxStacks = 100
@@ -40,7 +42,7 @@ func isPastedPunctuation(r rune) bool {
 func words(s string) []string { return strings.FieldsFunc(s, isPastedPunctuation) }
 
 func parseSubject(args []string) (subject, error) {
-	var s subject
+	s := subject{pastedFromTerraform: terraformOutput.MatchString(strings.Join(args, " "))}
 	typed, err := idsInMessages(args)
 	if err != nil {
 		return s, err
@@ -98,7 +100,9 @@ func wordsAndGlobs(field string) (items []string) {
 func matchesAnyName(glob string) bool { return strings.Trim(glob, "*?") == "" }
 
 // idGlob is for ids, which take no wildcards. Many stacks' names begin with vpc-.
-var idGlob = regexp.MustCompile(`^(?:sg|subnet|eni)-[0-9a-f]*\*$`)
+var idGlob = regexp.MustCompile(`^(?:sg|subnet|igw|eni)-[0-9a-f]*\*$`)
+
+func isID(s string) bool { return network.KindOf(s) != "" || network.IsGateway(s) }
 
 func (s *subject) add(item string) error {
 	if glob, ok := props.Glob(item); ok && wildcard.MatchString(item) && !idGlob.MatchString(item) {
@@ -112,12 +116,12 @@ func (s *subject) add(item string) error {
 		}
 		// IAM policies name a stack without its last part. Such a name must not pass for an id.
 		kind, rest, _ := strings.Cut(strings.TrimRight(a.Resource, "/*"), "/")
-		isID := network.KindOf(strings.ToLower(rest)) != ""
-		if a.Service == "ec2" && isID || a.Service == "cloudformation" && kind == "stack" && !isID && rest != "" && !strings.Contains(rest, "/") {
+		ofID := isID(strings.ToLower(rest))
+		if a.Service == "ec2" && ofID || a.Service == "cloudformation" && kind == "stack" && !ofID && rest != "" && !strings.Contains(rest, "/") {
 			name = rest
 		}
 	}
-	if id := strings.ToLower(name); network.KindOf(id) != "" {
+	if id := strings.ToLower(name); isID(id) {
 		s.ids = append(s.ids, id)
 		return nil
 	}
@@ -152,7 +156,7 @@ var (
 	consoleHost   = regexp.MustCompile(`^(?:https?://)?(?:(\d{12})-\w+\.)?(?:(` + regionShape + `)\.)?console\.(?:aws|amazonaws)[-.a-z]*/`)
 	consoleRegion = regexp.MustCompile(`[?&]region=(` + regionShape + `)`)
 	// Only a detail page will do: the id in a list's URL is a filter, such as the VPC of the subnets shown.
-	consoleSubject = regexp.MustCompile(`(?i)(?:[?&]stackId|#(?:SecurityGroup|SubnetDetails|VpcDetails|NetworkInterface):\w+Id)=([^&;]+)`)
+	consoleSubject = regexp.MustCompile(`(?i)(?:[?&]stackId|#(?:SecurityGroup|SubnetDetails|VpcDetails|InternetGateway|NetworkInterface):\w+Id)=([^&;]+)`)
 
 	regionOrZone = regexp.MustCompile(`^(` + regionShape + `)([a-z]?)$`)
 	idLike       = regexp.MustCompile(`(?i)^[a-z]+(-[a-z]+)?-[0-9a-f]*\d[0-9a-f]*$`)
@@ -191,5 +195,5 @@ func idHint(name string) string {
 	if _, digits, _ := strings.Cut(name, "-"); len(digits) < 6 || !idLike.MatchString(name) {
 		return ""
 	}
-	return " (an id is sg-, subnet-, vpc- or eni- and 8 or 17 hex digits)"
+	return " (an id is sg-, subnet-, vpc-, igw- or eni- and 8 or 17 hex digits)"
 }

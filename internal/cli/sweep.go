@@ -23,6 +23,9 @@ func (s *session) sweep(ctx context.Context) int {
 	if one.offer(prompt) && s.confirm(ctx, prompt, one.Sweeps(), one.Deletes(), "the stack") {
 		s.carryOut(ctx, prompt, one)
 	}
+	if one.result.Status == report.Clear || s.dryRun {
+		one.showNextInVPCs(ctx)
+	}
 	return one.finish()
 }
 

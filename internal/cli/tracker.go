@@ -58,16 +58,20 @@ func (st *tracker) Wrote(actions []report.Action) {
 			continue
 		}
 		st.actions[a] = true
-		prose := a.Action + " " + a.ID
-		if a.Detail != "" {
-			prose += ": " + a.Detail
-		}
-		if a.Result == report.Done || a.Result == report.AlreadyGone {
-			st.event(green, a.Result, prose)
-		} else {
-			st.event(red, a.Result, prose)
-		}
+		style, prose := describeAction(a)
+		st.event(style, a.Result, prose)
 	}
+}
+
+func describeAction(a report.Action) (style, string) {
+	prose := a.Action + " " + a.ID
+	if a.Detail != "" {
+		prose += ": " + a.Detail
+	}
+	if a.Result == report.Done || a.Result == report.AlreadyGone {
+		return green, prose
+	}
+	return red, prose
 }
 
 // Retrying tells of a call that is being tried again, once for each run of the same fault.

@@ -41,11 +41,12 @@ func awaitsDeletion(r sweep.Result, b report.Blocker) bool {
 	return b.Verdict == report.Leave && classify.IsWrite(b.Code) && slices.Contains(r.Blocking, b.ID)
 }
 
-// shown leaves out what CloudFormation will delete by itself.
+// shown leaves out what CloudFormation or Terraform will delete by itself.
 func (s *view) shown(r sweep.Result) []report.Blocker {
 	doubtful := slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Depth == teardown.Orphans.String() })
+	hasTool := r.Tree != nil || r.Teardown != nil && r.Teardown.Tool != ""
 	return slices.DeleteFunc(slices.Clone(r.Blockers), func(b report.Blocker) bool {
-		return b.Verdict == report.Leave && b.Code != report.MayBlock && !awaitsDeletion(r, b) && r.Tree != nil && !doubtful && !s.all
+		return b.Verdict == report.Leave && b.Code != report.MayBlock && !awaitsDeletion(r, b) && hasTool && !doubtful && !s.all
 	})
 }
 
@@ -170,7 +171,7 @@ func (s *view) showGroup(out *screen, g report.Group, lead, trunk string) {
 	}
 	out.paragraph(margin{lead: lead, label: fmt.Sprintf("%-*s ", labelWidth, strings.ToUpper(string(g.Verdict))), hang: hang, style: colour}, plain, ids)
 	// Where the owner has no name, or is the blocker itself, the reason says all there is.
-	if g.Owner.ID != "" && g.Owner.ID != g.ID {
+	if g.Owner.ID != "" && g.Owner.ID != g.ID && !g.SeveralOwners {
 		out.paragraph(field("owner"), plain, ownerInWords(g.Owner))
 	}
 	out.paragraph(field("why"), plain, g.Reason)

@@ -22,6 +22,8 @@ type view struct {
 
 	result sweep.Result
 	exit   int
+	// otherAccounts says that some of a plan's targets are in an account that the credentials are not for.
+	otherAccounts bool
 }
 
 func (s *session) viewOf(p sweep.Proposal) *view {
@@ -51,12 +53,15 @@ func (s *view) failedMember(b report.Blocker) bool {
 
 func ofNetwork(m stack.Member) bool { return m.Network() || m.Is(resourcetype.GatewayAttachment) }
 
-// nameOf returns a target's logical id, or "".
+// nameOf returns a target's logical id or other name, or "".
 func (s *view) nameOf(id string) string {
 	for _, m := range s.members {
 		if m.Physical == id && ofNetwork(m) {
 			return m.Path
 		}
+	}
+	if i := slices.IndexFunc(s.Plan.Targets, func(t report.Target) bool { return t.ID == id }); i >= 0 {
+		return s.Plan.Targets[i].Name
 	}
 	return ""
 }
@@ -92,6 +97,8 @@ func (s *view) reportErrors() {
 		advice := "try again"
 		if r.Denied {
 			advice = s.grant()
+		} else if s.otherAccounts {
+			advice = otherCredentials
 		}
 		s.exit = exitError
 		s.complain(s.prefix + "could not read everything: " + text.List(slices.Compact(slices.Clone(r.Errors)), 5) + "; " + advice)

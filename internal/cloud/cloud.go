@@ -40,8 +40,8 @@ type Clients struct {
 	Lambda         func() *lambda.Client
 	STS            func() *sts.Client
 
-	config aws.Config
-	others sync.Map // see Client
+	given, config aws.Config // before and after New
+	others        sync.Map   // see Client
 }
 
 // New returns clients whose retries suit a loop that tries again by itself.
@@ -50,6 +50,7 @@ func New(cfg aws.Config, jitter func() float64) *Clients {
 	if jitter == nil {
 		jitter = rand.Float64
 	}
+	given := cfg
 	cfg.Logger = logging.Nop{} // its stray warnings would be the only log lines that are not JSON
 	cfg.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {
@@ -67,6 +68,7 @@ func New(cfg aws.Config, jitter func() float64) *Clients {
 		Region:         cfg.Region,
 		Jitter:         jitter,
 		config:         cfg,
+		given:          given,
 		CloudFormation: lazy(cfg, cloudformation.NewFromConfig),
 		EC2:            lazy(cfg, ec2.NewFromConfig),
 		EFS:            lazy(cfg, efs.NewFromConfig),
@@ -75,6 +77,13 @@ func New(cfg aws.Config, jitter func() float64) *Clients {
 		Lambda:         lazy(cfg, lambda.NewFromConfig),
 		STS:            lazy(cfg, sts.NewFromConfig),
 	}
+}
+
+// InRegion returns clients with the same credentials for another Region.
+func (c *Clients) InRegion(region string) *Clients {
+	cfg := c.given
+	cfg.Region = region
+	return New(cfg, c.Jitter)
 }
 
 // WithUserAgent adds enisweep/VERSION to the User-Agent of every call, by which CloudTrail shows which release made it.

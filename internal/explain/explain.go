@@ -29,6 +29,8 @@ type Explainer struct {
 	AlsoDelete []props.Extra
 	// WriteFault is why the permitted writes got no answer from AWS, if they did not.
 	WriteFault error
+
+	formerNodes map[network.Cluster][]string
 }
 
 // New returns the Explainer for a pass.
@@ -37,7 +39,7 @@ func New(region string, found *classify.Result, rulings []*permit.Ruling, writeF
 	for _, id := range slices.Concat(found.Teardown.Swept(), found.WantedNetwork) {
 		x.Deleted[id] = true
 	}
-	x.AlsoDelete = alsoDeleteNeeded(found.AlsoDelete, rulings)
+	x.AlsoDelete, x.formerNodes = x.alsoDeleteNeeded(found.AlsoDelete, rulings), x.nodesOfFormerClusters(rulings)
 	return x
 }
 
@@ -55,11 +57,19 @@ func (x Explainer) describe(r *permit.Ruling, verdict report.Verdict, waitsFor [
 		code = r.Write.Reason
 	}
 	b := blocker{x, r}
-	reason, fix := b.withProgress(b.message(code))
+	reason, fix := b.message(code)
+	cluster, ofFormerCluster := x.formerCluster(r)
+	if ofFormerCluster {
+		reason, fix = x.leftoverNodes(cluster)
+	}
+	reason, fix = b.withProgress(reason, b.ifReplaced(fix))
 	if tree := stack.TreeOf(x.Snapshot.Teardown); tree != nil && r.Course == permit.Block && len(r.Targets) == 1 && network.AttachedVPC(r.Targets[0]) != "" {
 		reason, fix = reason+"; its public address "+text.Clean(r.ENI.PublicIP)+" keeps the gateway from being detached", b.retainAttachment(tree)
 	}
-	return report.Blocker{ID: r.ID, Kind: r.Kind, Targets: r.Targets, Owner: ownerOf(r), Verdict: verdict, Code: r.Code, Reason: reason, Fix: fix, WaitsFor: waitsFor}
+	return report.Blocker{
+		ID: r.ID, Kind: r.Kind, Targets: r.Targets, Owner: ownerOf(r), Verdict: verdict, Code: r.Code, Reason: reason, Fix: fix,
+		WaitsFor: waitsFor, SeveralOwners: ofFormerCluster,
+	}
 }
 
 // blocker is a finding that is being explained.
@@ -106,7 +116,7 @@ func isGuardDuty(o *owners.Owner) bool {
 // Depths says how far the sweep may go in each target, and why.
 func (x Explainer) Depths() (targets []report.Target) {
 	for _, t := range x.Snapshot.Teardown.Targets {
-		target := report.Target{ID: t.ID, Depth: t.Depth.String(), Reason: t.Reason}
+		target := report.Target{ID: t.ID, Depth: t.Depth.String(), Reason: t.Reason, Name: text.Clean(cmp.Or(t.Name, t.Gateway))}
 		if m := x.Snapshot.Memberships[t.ID]; len(x.Snapshot.Teardown.Stacks) == 0 && m.State == teardown.NotBegun {
 			target.Stack = m.StackName
 		}

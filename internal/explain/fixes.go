@@ -13,6 +13,7 @@ import (
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/teardown"
 	"github.com/enisweep/enisweep/internal/text"
 	"github.com/enisweep/enisweep/internal/write"
 )
@@ -63,8 +64,7 @@ func (b blocker) removal() report.Text {
 	case x != nil && x.NATGateway != "":
 		return say(unneeded+"delete the gateway with ", b.aws("ec2 delete-nat-gateway --nat-gateway-id {id}", x.NATGateway))
 	case x != nil:
-		fix, _ := b.render(owners.DependencyOf(x.Kind).Fix, nil, facts{"id": {x.ID}, "vpc": {x.VPC}})
-		return b.onceUnused(x.ID, fix)
+		return b.onceUnused(x.ID, b.dependencyFix())
 	case len(b.ENI.Users) > 0:
 		return b.usersRemoval()
 	case b.aboutENIItself(), b.ENI.Available() && (b.Owner.Kind == nil || b.Owner.State == owners.Gone):
@@ -76,6 +76,12 @@ func (b blocker) removal() report.Text {
 		return b.OwnerFix(b.ENI.ENI, b.Owner, owners.User{ID: b.Owner.ID, Doubtful: b.Owner.Problem != "" || b.Owner.Elsewhere != "" || b.Owner.Namesake})
 	}
 	return b.findOwner()
+}
+
+func (b blocker) dependencyFix() report.Text {
+	x := b.Dependency
+	fix, _ := b.render(owners.DependencyOf(x.Kind).Fix, nil, facts{"id": {x.ID}, "vpc": {x.VPC}})
+	return fix
 }
 
 // regroupOrDelete is the fix for somebody's ENI that has only security groups which are being deleted.
@@ -171,13 +177,13 @@ func (b blocker) writeCommand() report.Text {
 	return b.aws("elb delete-load-balancer --load-balancer-name {id}", b.Write.ID)
 }
 
-func alsoDeleteNeeded(given []props.Extra, findings []*permit.Ruling) []props.Extra {
+func (x Explainer) alsoDeleteNeeded(given []props.Extra, findings []*permit.Ruling) []props.Extra {
 	needed := slices.Clone(given)
 	for _, f := range findings {
-		switch f.Code {
-		case report.NeedsAlsoDelete:
+		switch {
+		case f.Code == report.NeedsAlsoDelete, x.NeedsVPCNamed(f) && !isGuardDuty(f.Owner):
 			needed = append(needed, classify.AlsoDeleteFor(f.Owner.Deletable.Kind))
-		case report.ForeignRule:
+		case f.Code == report.ForeignRule:
 			needed = append(needed, props.ForeignRules)
 		}
 	}
@@ -188,6 +194,8 @@ func alsoDeleteNeeded(given []props.Extra, findings []*permit.Ruling) []props.Ex
 func (b blocker) orSweep() report.Text {
 	also := props.JoinExtras(b.AlsoDelete)
 	switch t := b.Snapshot.Teardown; {
+	case t.Tool != "":
+		return say(", or give enisweep run --also-delete " + also)
 	case stack.TreeOf(t) == nil:
 		return say(", or sweep again with --also-delete " + also)
 	case t.Healthy:
@@ -201,5 +209,28 @@ func (b blocker) sweepAgain(flags ...string) report.Text {
 	if tree := stack.TreeOf(b.Snapshot.Teardown); tree != nil {
 		return b.enisweep("sweep", tree.Root().Name, append(flags, "--retry-delete")...)
 	}
-	return b.enisweep("sweep", b.Targets[0], slices.Concat(b.Targets[1:], flags)...)
+	return b.sweepIDs(b.Targets, flags...)
+}
+
+func (x Explainer) sweepIDs(targets []string, flags ...string) report.Text {
+	ids := x.Snapshot.Teardown.AsNamed(targets)
+	args := slices.Concat([]string{"enisweep", "sweep"}, ids, []string{"--region", x.Region}, flags)
+	return report.Text{{Text: shellescape.QuoteCommand(args), Command: true}}
+}
+
+// NeedsVPCNamed reports whether a sweep of ids would remove the blocker's owner if its VPC were among them.
+func (x Explainer) NeedsVPCNamed(r *permit.Ruling) bool {
+	return r.Code == report.VPCStays && r.Depth == teardown.Full && len(x.Snapshot.Teardown.Resources) == 0
+}
+
+// orSweepVPC offers the sweep that would.
+func (b blocker) orSweepVPC() report.Text {
+	if !b.NeedsVPCNamed(b.Ruling) {
+		return nil
+	}
+	var flags []string
+	if len(b.AlsoDelete) > 0 {
+		flags = []string{"--also-delete", props.JoinExtras(b.AlsoDelete)}
+	}
+	return say("; or, if its VPC is to be deleted too, run ", b.sweepIDs(append(slices.Clip(b.Targets), b.VPC()), flags...))
 }

@@ -36,7 +36,7 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 		if b.Owner != nil && b.Owner.State == owners.Gone {
 			return b.subject() + b.ofFormerCluster(), nil
 		}
-		return b.subject() + ", which belongs to no stack", nil
+		return b.subject() + ", which belongs to no stack" + b.notInState(), nil
 	case report.DeleteGuardDutyEndpoint:
 		return b.subject() + ", which is of no use once the VPC is deleted", nil
 	case report.DeleteLoadBalancer, report.DeleteMountTarget:
@@ -51,9 +51,9 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 		return b.ownerNotShown()
 	case report.PossibleOwnerDeleted:
 		reason, fix = b.ownerNotShown()
-		return reason + "; it may belong to a resource that this stack has deleted", fix
+		return reason + "; it may belong to a resource that " + b.deleter("this stack") + " has deleted", fix
 	case report.PossibleOwnerPending:
-		return b.subject() + "; it may belong to a resource that this stack has yet to delete", b.removal()
+		return b.subject() + "; it may belong to a resource that " + b.deleter("this stack") + " has yet to delete", b.removal()
 	case report.HasElasticIP:
 		return b.subject() + b.elasticIP(), b.removal()
 	case report.RecentlyAttached:
@@ -68,11 +68,11 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 	case report.VPCStays:
 		if isGuardDuty(b.Owner) {
 			return b.subject() + ", which monitors a VPC that stays",
-				say("move the endpoint to other subnets and security groups, or exclude the VPC from GuardDuty Runtime Monitoring")
+				say("move the endpoint to other subnets and security groups, or exclude the VPC from GuardDuty Runtime Monitoring", b.orSweepVPC())
 		}
-		return b.creatorIsGone() + "; it is deleted only if its VPC is certain to be", b.removal()
+		return b.creatorIsGone() + "; it is deleted only if its VPC is certain to be", say(b.removal(), b.orSweepVPC())
 	case report.InstancesRemain:
-		return b.subject() + ", which GuardDuty would create again while the stack's instances run", b.removal()
+		return b.subject() + ", which GuardDuty would create again while " + b.deleter("the stack") + "'s instances run", b.removal()
 	case report.CreatorUnknown:
 		return b.subject() + couldNotLookUp(&b.Owner.Deletable.Creator), b.removal()
 	case report.DeletionProtection:
@@ -87,6 +87,8 @@ func (b blocker) message(code report.Code) (reason string, fix report.Text) {
 		return b.subject() + ", which is still in use", b.removal()
 	case report.ForeignRule:
 		return b.subject() + ", which is not being deleted", say(b.removal(), b.orSweep())
+	case report.PartOfVPC:
+		return b.subject() + ", which is a part of the VPC, and yours to delete with it", b.dependencyFix()
 	case report.MayBlock:
 		if b.Course == permit.Block {
 			return b.subject() + ", which may keep the VPC from being deleted, so only orphaned ENIs are removed while it exists", b.removal()
@@ -110,8 +112,11 @@ func (b blocker) withProgress(reason string, fix report.Text) (string, report.Te
 	case b.Code == report.ProtectedVPC:
 		reason, fix = reason+"; not removed, because "+b.protection(), b.onceUnused(b.ID, say("if it is no longer needed, remove it with ", b.writeCommand()))
 	case len(b.WaitsFor) > 0:
-		those := text.Plural(len(b.WaitsFor), "that", "those")
-		reason, fix = reason+"; it waits for "+text.List(b.WaitsFor, len(b.WaitsFor)), say("clear "+those+" first, and the next sweep removes it")
+		those, then := text.Plural(len(b.WaitsFor), "that", "those"), "the next sweep removes it"
+		if b.tool() != "" {
+			then = "enisweep run then removes it"
+		}
+		reason, fix = reason+"; it waits for "+text.List(b.WaitsFor, len(b.WaitsFor)), say("clear "+those+" first, and "+then)
 	case b.Write != nil && b.Refusal == nil && b.WriteFault != nil:
 		reason, fix = reason+", but "+cloud.Describe(b.WriteFault), say("try again once that has passed")
 	case b.Write != nil && b.Refusal != nil:
@@ -121,7 +126,7 @@ func (b blocker) withProgress(reason string, fix report.Text) (string, report.Te
 	case permit.Deferred:
 		reason += "; left to CloudFormation, because waiting would hold up other deletions"
 	case permit.TeardownFailed:
-		fix = b.fixFailure()
+		fix = b.fixFailure(b.Failure.Name)
 	}
 	return reason, fix
 }
@@ -148,15 +153,15 @@ func (b blocker) withRefusal(reason string) (string, report.Text) {
 	case permit.Consented:
 		return reason + "; it was not in the plan that was confirmed", say("run the sweep again to see the new plan")
 	case permit.NothingFailed:
-		return reason + "; not removed, because " + b.Failure.Name + " failed to delete", b.fixFailure()
+		return reason + "; not removed, because " + text.Name(b.Failure.Name) + " failed to delete", b.fixFailure(b.Failure.Name)
 	case permit.NothingElseBlocks:
 		return reason + "; removed only once nothing else is in the way", byHand
 	case permit.HasItsTurn:
 		return b.withoutTurn(reason, byHand)
 	case permit.DeletionUnderWay:
-		return reason + "; removed only while CloudFormation is deleting what it blocks", nil
+		return reason + "; removed only while " + b.deleter("CloudFormation") + " is deleting what it blocks", nil
 	case permit.TargetBeingRetried, permit.FitsInRetries:
-		return reason + "; removed only while CloudFormation is sure to try the deletion again", nil
+		return reason + "; removed only while " + b.deleter("CloudFormation") + " is sure to try the deletion again", nil
 	case permit.Unused, permit.StackIdle, permit.SlowRemovalsFirst, permit.NotDryRun:
 		return reason, nil
 	}
@@ -169,6 +174,8 @@ func (b blocker) withoutTurn(reason string, byHand report.Text) (string, report.
 	switch {
 	case ahead == nil:
 		return reason + "; enisweep may not remove it", byHand
+	case b.tool() != "" && b.Course != permit.Block:
+		return reason + "; removed only once " + b.tool() + " is done with " + text.Name(ahead.Name), nil
 	case b.Course == permit.Block:
 		return reason + "; not removed, because " + text.Name(ahead.Name) + " is deleted later and may fail to be", byHand
 	case b.Course == permit.Leave:
@@ -196,6 +203,9 @@ func (b blocker) account() string {
 	return b.Group.Account
 }
 
-func (b blocker) fixFailure() report.Text {
-	return say("the stack's events say why " + b.Failure.Name + " failed to delete; fix that first")
+func (b blocker) fixFailure(name string) report.Text {
+	if b.tool() != "" {
+		return say(b.tool() + "'s error says why " + text.Name(name) + " failed; fix that first")
+	}
+	return say("the stack's events say why " + name + " failed to delete; fix that first")
 }

@@ -33,7 +33,7 @@ func (b blocker) whichIsGone(o *owners.Owner) string {
 	if o.Kind.Lookup != owners.Cluster.Lookup {
 		return ", which is gone"
 	}
-	madeByEKS := o.Kind.Operator != "" || b.Group != nil && owners.CreatorOf(*b.Group.SecurityGroup).Service == "eks"
+	madeByEKS := o.NodesRemain || o.Kind.Operator != "" || b.Group != nil && owners.CreatorOf(*b.Group.SecurityGroup).Service == "eks"
 	if madeByEKS || o.Namesake || b.Snapshot.Teardown.ResourceByName([]string{o.ID}, o.Kind.Resources) != nil {
 		return ", which is gone"
 	}

@@ -39,6 +39,9 @@ func (b blocker) ownershipMessage() (string, report.Text) {
 		count = len(b.ENI.Users)
 	}
 	words := clauses[b.Code]
+	if b.tool() != "" {
+		words = cmp.Or(ofTool[b.Code], words)
+	}
 	if b.Code == report.NotInStack && len(b.Snapshot.Teardown.Resources) == 0 {
 		words = clause{"still exists", "still exist"}
 	}
@@ -49,7 +52,8 @@ func (b blocker) ownershipMessage() (string, report.Text) {
 	if b.Rule != nil && o.Of == classify.OfBlocker {
 		which = "; the rule is one that "
 	}
-	fill := strings.NewReplacer("{resource}", text.Name(cmp.Or(o.Resource, &teardown.Resource{}).Name), "{stack}", text.Name(o.Stack))
+	resource := cmp.Or(o.Resource, &teardown.Resource{})
+	fill := strings.NewReplacer("{resource}", text.Name(resource.Name), "{stack}", text.Name(o.Stack), "{tool}", b.tool())
 	reason := b.subject() + which + fill.Replace(text.Plural(max(count, 1), words.one, words.several))
 	if o.Problem != "" {
 		reason += ": " + o.Problem
@@ -61,20 +65,23 @@ func (b blocker) ownershipMessage() (string, report.Text) {
 }
 
 func (b blocker) ownershipFix() report.Text {
+	if fix, differs := b.toolFix(); differs {
+		return fix
+	}
 	switch b.Code {
 	case report.BeingDeleted, report.OtherStackDeleting:
 		return say("wait until that deletion has finished")
 	case report.StackWillDelete, report.StackPending:
 		return say("let the stack's deletion go on")
 	case report.FailedToDelete:
-		return say("the stack's events say why it failed to delete; fix that first")
+		return b.fixFailure("it")
 	case report.OtherStack:
 		// A change by hand would break that stack.
 		return say("update stack " + text.Name(b.Ownership.Stack) + " so that it no longer uses what is being deleted, or delete that stack")
 	case report.StaysInStack:
 		return say("update this stack so that " + text.Name(b.Ownership.Resource.Name) + " no longer uses what is being deleted")
 	case report.RetainedByStack:
-		if b.Snapshot.Teardown.Healthy {
+		if b.Snapshot.Teardown.Healthy && b.tool() == "" {
 			return say("before deleting the stack, change the DeletionPolicy of " + text.Name(b.Ownership.Resource.Name) + ", or retain what it uses as well")
 		}
 	case report.KeepTag:

@@ -5,6 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/enisweep/enisweep/internal/cloud"
 	"github.com/enisweep/enisweep/internal/network"
 	"github.com/enisweep/enisweep/internal/owners"
 )
@@ -43,5 +48,41 @@ func (p *pass) cluster(ctx context.Context, e *network.ENI, o *owners.Owner) (re
 		o.Namesake = inEKS == namesake
 		return unlisted, nil
 	}
+	// The plugins on a node go on using its cluster's ENIs, so for those the cluster exists for as long as a node does.
+	if e.ID == "" {
+		switch deleted, err := p.wasInEKS(ctx, network.Cluster{Name: o.ID, VPC: e.VPC}, nodes); {
+		case err != nil:
+			return inconclusive, err
+		case deleted:
+			o.NodesRemain = true
+			return unlisted, nil
+		}
+	}
 	return found(o, owners.User{ID: o.ID, Deleting: deleting, Facts: owners.Facts{"node": slices.Min(ids)}})
+}
+
+// workerTags are on instances that EKS or Karpenter has launched or taken in. None of those runs a control plane.
+var workerTags = []string{"aws:eks:cluster-name", "eks:cluster-name", "eks:eks-cluster-name", "karpenter.sh/nodepool", "karpenter.sh/provisioner-name"}
+
+// wasInEKS tells the nodes that a deleted EKS cluster has left from a self-managed cluster, which EKS does not know either.
+// Either none of them can be a control plane, or the VPC has the security group that EKS created for the cluster.
+func (p *pass) wasInEKS(ctx context.Context, cluster network.Cluster, nodes map[string]resource) (bool, error) {
+	if !eksName.MatchString(cluster.Name) {
+		return false, nil
+	}
+	mayBeControlPlane := func(node resource) bool { return !node.ended && !slices.ContainsFunc(workerTags, node.Tags.Has) }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(nodes)), mayBeControlPlane) {
+		return true, nil
+	}
+	vpcs, err := once(p, "eks groups "+cluster.Name, func() (vpcs []string, err error) {
+		err = cloud.Filtered(ctx, "tag:aws:eks:cluster-name", []string{cluster.Name}, func(f []types.Filter) *ec2.DescribeSecurityGroupsPaginator {
+			return ec2.NewDescribeSecurityGroupsPaginator(p.aws.EC2(), &ec2.DescribeSecurityGroupsInput{Filters: f, MaxResults: pageSize})
+		}, func(page *ec2.DescribeSecurityGroupsOutput) {
+			for _, g := range page.SecurityGroups {
+				vpcs = append(vpcs, aws.ToString(g.VpcId))
+			}
+		})
+		return vpcs, err
+	})
+	return slices.Contains(vpcs, cluster.VPC), err
 }

@@ -32,6 +32,7 @@ const (
 
 var (
 	idShape  = regexp.MustCompile(`^(sg|subnet|vpc|eni)-[0-9a-f]{8}(?:[0-9a-f]{9})?$`)
+	gateway  = regexp.MustCompile(`^igw-[0-9a-f]{8}(?:[0-9a-f]{9})?$`)
 	prefixes = map[string]Kind{"sg": KindSecurityGroup, "subnet": KindSubnet, "vpc": KindVPC, "eni": KindENI}
 )
 
@@ -49,6 +50,9 @@ func OfKind(ids []string, kind Kind) []string {
 	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return KindOf(id) != kind })
 }
 
+// IsGateway reports whether the id is an internet gateway's. That is no target itself, and stands for its attachment.
+func IsGateway(id string) bool { return gateway.MatchString(id) }
+
 // GatewayAttachment returns CloudFormation's physical id for the attachment of an internet gateway to the VPC.
 func GatewayAttachment(vpc string) string { return "IGW|" + vpc }
 
@@ -58,6 +62,15 @@ func AttachedVPC(id string) string {
 		return vpc
 	}
 	return ""
+}
+
+// RulesBetween stands for all rules of one security group that reference another, for a tool that does not know their ids.
+func RulesBetween(holder, referenced string) string { return holder + ">" + referenced }
+
+// Located is where a security group, subnet, VPC, ENI or internet gateway is.
+type Located struct {
+	VPC  string // empty for a gateway that is not attached
+	Tags Tags
 }
 
 // KeepTag protects whatever carries it, whatever its value.

@@ -94,14 +94,20 @@ func (l *listing) addGateway(into *network.Inventory, kind network.Kind, id, vpc
 	}
 }
 
-func (l *listing) internetGateways(ctx context.Context, into *network.Inventory) error {
-	return cloud.Filtered(ctx, "attachment.vpc-id", l.vpcs, func(f []types.Filter) *ec2.DescribeInternetGatewaysPaginator {
-		return ec2.NewDescribeInternetGatewaysPaginator(l.ec2, &ec2.DescribeInternetGatewaysInput{Filters: f, MaxResults: largestPage})
+func listInternetGateways(ctx context.Context, client *ec2.Client, filter string, values []string, visit func(types.InternetGateway)) error {
+	return cloud.Filtered(ctx, filter, values, func(f []types.Filter) *ec2.DescribeInternetGatewaysPaginator {
+		return ec2.NewDescribeInternetGatewaysPaginator(client, &ec2.DescribeInternetGatewaysInput{Filters: f, MaxResults: largestPage})
 	}, func(page *ec2.DescribeInternetGatewaysOutput) {
 		for _, g := range page.InternetGateways {
-			for _, a := range g.Attachments {
-				l.addGateway(into, network.KindInternetGW, g.InternetGatewayId, a.VpcId, a.State, g.Tags)
-			}
+			visit(g)
+		}
+	})
+}
+
+func (l *listing) internetGateways(ctx context.Context, into *network.Inventory) error {
+	return listInternetGateways(ctx, l.ec2, "attachment.vpc-id", l.vpcs, func(g types.InternetGateway) {
+		for _, a := range g.Attachments {
+			l.addGateway(into, network.KindInternetGW, g.InternetGatewayId, a.VpcId, a.State, g.Tags)
 		}
 	})
 }

@@ -218,5 +218,10 @@ func (o *Observer) lookUpOwners(ctx context.Context, everything bool) {
 	for _, tg := range o.snap.TargetGroups {
 		clusters = append(clusters, tg.Cluster())
 	}
+	for _, e := range o.snap.ENIs {
+		if name := o.snap.Owners[e.ID].NodeOf(); name != "" {
+			clusters = append(clusters, network.Cluster{Name: name, VPC: e.VPC})
+		}
+	}
 	o.snap.Clusters = o.finder.Clusters(ctx, clusters, everything)
 }

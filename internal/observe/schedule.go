@@ -58,7 +58,7 @@ func (o *Observer) teardownIsDue(needs Needs) bool {
 		return o.teardownAt.IsZero() || !needs.Everything || len(o.options.Provisional) == 0
 	case o.snap.Teardown.Fixed:
 		return false
-	case needs.AllNested, len(needs.Nested) > 0, !needs.TeardownAt.IsZero() && !time.Now().Before(needs.TeardownAt):
+	case o.snap.Teardown.Local, needs.AllNested, len(needs.Nested) > 0, !needs.TeardownAt.IsZero() && !time.Now().Before(needs.TeardownAt):
 		return true
 	}
 	return time.Since(o.teardownAt) >= o.teardownEvery(needs)

@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -14,11 +15,11 @@ import (
 	"github.com/enisweep/enisweep/internal/text"
 )
 
-// Existing returns the tags of those of the security groups, subnets, VPCs and ENIs that exist.
-func Existing(ctx context.Context, client *ec2.Client, ids []string) (found map[string]network.Tags, err error) {
-	found = map[string]network.Tags{}
+// Existing returns those of the security groups, subnets, VPCs, ENIs and internet gateways that exist.
+func Existing(ctx context.Context, client *ec2.Client, ids []string) (found map[string]network.Located, err error) {
+	found = map[string]network.Located{}
 	reread.IfAbsent(ctx, func() bool {
-		err = listByID(ctx, client, ids, found)
+		err = listByID(ctx, client, ids, func(id, vpc string, tags network.Tags) { found[id] = network.Located{VPC: vpc, Tags: tags} })
 		return err == nil && len(found) < len(ids)
 	})
 	if err != nil {
@@ -27,27 +28,43 @@ func Existing(ctx context.Context, client *ec2.Client, ids []string) (found map[
 	return found, nil
 }
 
-func listByID(ctx context.Context, client *ec2.Client, ids []string, found map[string]network.Tags) error {
-	err := ListGroups(ctx, client, "group-id", network.OfKind(ids, network.KindSecurityGroup), func(g network.SecurityGroup) { found[g.ID] = g.Tags })
-	if err != nil {
-		return err
-	}
-	err = listSubnets(ctx, client, "subnet-id", network.OfKind(ids, network.KindSubnet), func(s types.Subnet) {
-		found[aws.ToString(s.SubnetId)] = cloud.EC2Tags(s.Tags)
+func listByID(ctx context.Context, client *ec2.Client, ids []string, visit func(id, vpc string, tags network.Tags)) error {
+	err := ListGroups(ctx, client, "group-id", network.OfKind(ids, network.KindSecurityGroup), func(g network.SecurityGroup) {
+		visit(g.ID, g.VPC, g.Tags)
 	})
 	if err != nil {
 		return err
 	}
-	if err := listVPCs(ctx, client, network.OfKind(ids, network.KindVPC), found); err != nil {
+	err = listSubnets(ctx, client, "subnet-id", network.OfKind(ids, network.KindSubnet), func(s types.Subnet) {
+		visit(aws.ToString(s.SubnetId), aws.ToString(s.VpcId), cloud.EC2Tags(s.Tags))
+	})
+	if err != nil {
 		return err
 	}
-	return cloud.ENIs(ctx, client, "network-interface-id", network.OfKind(ids, network.KindENI), func(e *network.ENI) { found[e.ID] = e.Tags })
+	err = listVPCs(ctx, client, network.OfKind(ids, network.KindVPC), func(id string, tags network.Tags) { visit(id, id, tags) })
+	if err != nil {
+		return err
+	}
+	gateways := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !network.IsGateway(id) })
+	err = listInternetGateways(ctx, client, "internet-gateway-id", gateways, func(g types.InternetGateway) {
+		vpc := ""
+		for _, attachment := range g.Attachments {
+			vpc = aws.ToString(attachment.VpcId)
+		}
+		visit(aws.ToString(g.InternetGatewayId), vpc, cloud.EC2Tags(g.Tags))
+	})
+	if err != nil {
+		return err
+	}
+	return cloud.ENIs(ctx, client, "network-interface-id", network.OfKind(ids, network.KindENI), func(e *network.ENI) {
+		visit(e.ID, e.VPC, e.Tags)
+	})
 }
 
 // vpcTags returns the tags of VPCs that something was seen in. It is an error if the listing lacks one, since that would hide a tag.
 func vpcTags(ctx context.Context, client *ec2.Client, ids []string) (map[string]network.Tags, error) {
 	found := map[string]network.Tags{}
-	if err := listVPCs(ctx, client, ids, found); err != nil {
+	if err := listVPCs(ctx, client, ids, func(id string, tags network.Tags) { found[id] = tags }); err != nil {
 		return nil, err
 	}
 	for _, id := range ids {
@@ -58,12 +75,12 @@ func vpcTags(ctx context.Context, client *ec2.Client, ids []string) (map[string]
 	return found, nil
 }
 
-func listVPCs(ctx context.Context, client *ec2.Client, ids []string, into map[string]network.Tags) error {
+func listVPCs(ctx context.Context, client *ec2.Client, ids []string, visit func(id string, tags network.Tags)) error {
 	return cloud.Filtered(ctx, "vpc-id", ids, func(f []types.Filter) *ec2.DescribeVpcsPaginator {
 		return ec2.NewDescribeVpcsPaginator(client, &ec2.DescribeVpcsInput{Filters: f, MaxResults: largestPage})
 	}, func(page *ec2.DescribeVpcsOutput) {
 		for _, vpc := range page.Vpcs {
-			into[aws.ToString(vpc.VpcId)] = cloud.EC2Tags(vpc.Tags)
+			visit(aws.ToString(vpc.VpcId), cloud.EC2Tags(vpc.Tags))
 		}
 	})
 }

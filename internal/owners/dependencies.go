@@ -12,37 +12,39 @@ type Dependency struct {
 	SomeRegions bool
 	// Disputed says that it may not block at all. It holds back every write but the removal of an orphan, and is otherwise only named.
 	Disputed bool
-	Fix      Fix // {id} is its own id, and {vpc} that of the VPC
+	// Part says that whoever names the VPC means this too, and deletes it with the VPC.
+	Part bool
+	Fix  Fix // {id} is its own id, and {vpc} that of the VPC
 }
 
 // Dependencies lists them.
 var Dependencies = []Dependency{{
 	Kind: network.KindSubnet, Name: "a subnet", Actions: list("ec2:DescribeSubnets"),
-	Fix: ifUnneeded("delete it", "ec2 delete-subnet --subnet-id {id}"),
+	Part: true, Fix: ifUnneeded("delete it", "ec2 delete-subnet --subnet-id {id}"),
 }, {
 	Kind: network.KindEndpoint, Name: "a VPC endpoint", Actions: list("ec2:DescribeVpcEndpoints"),
 	Fix: ifUnneeded("delete it", "ec2 delete-vpc-endpoints --vpc-endpoint-ids {id}"),
 }, {
 	Kind: network.KindRouteTable, Name: "a route table", Actions: list("ec2:DescribeRouteTables", "ec2:DescribeNatGateways"),
-	Fix: ifUnneeded("delete it", "ec2 delete-route-table --route-table-id {id}"),
+	Part: true, Fix: ifUnneeded("delete it", "ec2 delete-route-table --route-table-id {id}"),
 }, {
 	Kind: network.KindACL, Name: "a network ACL", Actions: list("ec2:DescribeNetworkAcls"),
-	Fix: ifUnneeded("delete it", "ec2 delete-network-acl --network-acl-id {id}"),
+	Part: true, Fix: ifUnneeded("delete it", "ec2 delete-network-acl --network-acl-id {id}"),
 }, {
 	Kind: network.KindEgressOnlyGW, Name: "an egress-only internet gateway", Actions: list("ec2:DescribeEgressOnlyInternetGateways"),
-	Fix: ifUnneeded("delete it", "ec2 delete-egress-only-internet-gateway --egress-only-internet-gateway-id {id}"),
+	Part: true, Fix: ifUnneeded("delete it", "ec2 delete-egress-only-internet-gateway --egress-only-internet-gateway-id {id}"),
 }, {
 	Kind: network.KindInternetGW, Name: "an attached internet gateway", Actions: list("ec2:DescribeInternetGateways"),
-	Fix: ifUnneeded("detach it", "ec2 detach-internet-gateway --internet-gateway-id {id} --vpc-id {vpc}"),
+	Part: true, Fix: ifUnneeded("detach it", "ec2 detach-internet-gateway --internet-gateway-id {id} --vpc-id {vpc}"),
 }, {
 	Kind: network.KindVPNGW, Name: "an attached VPN gateway", Actions: list("ec2:DescribeVpnGateways"),
-	Fix: ifUnneeded("detach it", "ec2 detach-vpn-gateway --vpn-gateway-id {id} --vpc-id {vpc}"),
+	Part: true, Fix: ifUnneeded("detach it", "ec2 detach-vpn-gateway --vpn-gateway-id {id} --vpc-id {vpc}"),
 }, {
 	Kind: network.KindAssociation, Name: "a security group's VPC association", Actions: list("ec2:DescribeSecurityGroupVpcAssociations"),
 	Fix: ifUnneeded("end it", "ec2 disassociate-security-group-vpc --group-id {id} --vpc-id {vpc}"),
 }, {
 	Kind: network.KindCarrierGW, Name: "a carrier gateway", Actions: list("ec2:DescribeCarrierGateways"), SomeRegions: true,
-	Fix: ifUnneeded("delete it", "ec2 delete-carrier-gateway --carrier-gateway-id {id}"),
+	Part: true, Fix: ifUnneeded("delete it", "ec2 delete-carrier-gateway --carrier-gateway-id {id}"),
 }, {
 	Kind: network.KindPeering, Name: "a VPC peering connection", Actions: list("ec2:DescribeVpcPeeringConnections"), Disputed: true,
 	Fix: ifUnneeded("delete it", "ec2 delete-vpc-peering-connection --vpc-peering-connection-id {id}"),

@@ -31,6 +31,8 @@ type Owner struct {
 	Ended bool
 	// Namesake says that the owner is Gone because what has its name now is in other subnets or security groups.
 	Namesake bool
+	// NodesRemain says that a cluster is Gone because EKS has deleted it, although it still has instances.
+	NodesRemain bool
 	// AsOf is when the call began on which State rests.
 	AsOf time.Time
 	// Elsewhere is the other account or Region that the ENI says its owner is in, such as "account 111122223333".
@@ -52,6 +54,14 @@ type Owner struct {
 // CannotAsk reports whether there is no service that could be asked about the owner.
 func (o Owner) CannotAsk() bool {
 	return o.Kind == nil || o.Kind.Lookup == nil || o.ID == "" && !o.Kind.Lookup.WithoutID || o.Elsewhere != ""
+}
+
+// NodeOf returns the cluster of which the owner is a node, or "".
+func (o Owner) NodeOf() string {
+	if len(o.Users) != 1 || o.Kind.Lookup != AskInstance && o.Kind.Lookup != AskPod {
+		return ""
+	}
+	return o.Users[0].Facts["cluster"]
 }
 
 // User is one existing owner.

@@ -34,6 +34,8 @@ type Scope struct {
 	LogGroupARN string
 	// CLI gives a person's policy: it may list stacks and delete one again, and does not log, invoke or publish.
 	CLI bool
+	// Run narrows that to what "enisweep run" needs, which reads no stack's template and deletes no stack.
+	Run bool
 	// ReadOnly leaves out every write to the network and to stacks.
 	ReadOnly bool
 }

@@ -50,7 +50,18 @@ func (s Scope) reads() []Statement {
 	return slices.Concat([]Statement{{
 		Sid: "ReadNetwork", Effect: allow, Resource: anything(), Action: sortedSet(network),
 		Why: "Find what blocks a security group, subnet or VPC. These actions take no resource.",
-	}, {
+	}, s.readStacks(), {
+		Sid: "ReadOwners", Effect: allow, Resource: anything(), Action: sortedSet(ofOwners),
+		Why: "Ask an ENI's owner whether it is alive, and find the stack that it belongs to.",
+	}}, limited, []Statement{{
+		Sid: "ReadTargetGroups", Effect: allow, Resource: anything(), OptIn: KubernetesLoadBalancers,
+		Why:    "Find the target groups that a deleted cluster left.",
+		Action: []string{"elasticloadbalancing:DescribeTargetGroups"},
+	}})
+}
+
+func (s Scope) readStacks() Statement {
+	st := Statement{
 		Sid: "ReadStacks", Effect: allow, Resource: s.arns("cloudformation", "stack/*"),
 		Why: "Tell whether a target will be deleted, what is retained, and when the stack is idle.",
 		Action: []string{
@@ -59,14 +70,11 @@ func (s Scope) reads() []Statement {
 			"cloudformation:GetTemplate",
 			"cloudformation:ListStackResources",
 		},
-	}, {
-		Sid: "ReadOwners", Effect: allow, Resource: anything(), Action: sortedSet(ofOwners),
-		Why: "Ask an ENI's owner whether it is alive, and find the stack that it belongs to.",
-	}}, limited, []Statement{{
-		Sid: "ReadTargetGroups", Effect: allow, Resource: anything(), OptIn: KubernetesLoadBalancers,
-		Why:    "Find the target groups that a deleted cluster left.",
-		Action: []string{"elasticloadbalancing:DescribeTargetGroups"},
-	}})
+	}
+	if s.Run {
+		st.Action = []string{"cloudformation:DescribeStacks"} // to tell whether the stack that has a blocker is being deleted
+	}
+	return st
 }
 
 func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
@@ -156,6 +164,9 @@ func (s Scope) keep() []Statement {
 
 // housekeeping is what the function or the CLI needs for itself.
 func (s Scope) housekeeping() []Statement {
+	if s.Run {
+		return nil
+	}
 	if s.CLI {
 		list := Statement{
 			Sid: "ListStacks", Effect: allow, Resource: anything(), Action: []string{"cloudformation:ListStacks"},

@@ -54,6 +54,7 @@ const (
 // Security groups, rules and other parts of a VPC that are not removed.
 const (
 	MayBlock    Code = "may-block"             // a peering connection, which may or may not block its VPC
+	PartOfVPC   Code = "part-of-vpc"           // a subnet, route table, network ACL or gateway of a VPC that you named, which is yours to delete
 	GroupInUse  Code = "security-group-in-use" // the security group is used by something that is left to CloudFormation
 	ForeignRule Code = "foreign-rule"          // a rule in a security group that stays, without AlsoDelete: ForeignRules
 )

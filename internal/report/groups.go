@@ -19,6 +19,9 @@ func Groups(blockers []Blocker) []Group {
 	index, differ := map[key]int{}, map[key]bool{}
 	for _, b := range blockers {
 		k := key{b.Owner, b.Verdict, b.Reason}
+		if b.SeveralOwners {
+			k.owner = Owner{}
+		}
 		if _, ok := index[k]; !ok {
 			index[k] = len(groups)
 			groups = append(groups, Group{Blocker: b})

@@ -56,6 +56,10 @@ type Target struct {
 	ID     string `json:"id"`
 	Depth  string `json:"depth"` // full, orphans or none
 	Reason string `json:"reason"`
+	// Name is what Terraform or Pulumi calls it or, for an attachment, its internet gateway's id.
+	Name string `json:"name,omitempty"`
+	// Region is given for the targets of a Terraform plan, which may be in several.
+	Region string `json:"region,omitempty"`
 	// Stack is the stack that has it as a resource, where a person has named it by its id.
 	Stack string `json:"stack,omitempty"`
 }
@@ -72,6 +76,8 @@ type Blocker struct {
 	Fix     Text         `json:"fix"`
 	// WaitsFor holds the first few of the blockers that a person must clear before enisweep removes this one.
 	WaitsFor []string `json:"waitsFor,omitempty"`
+	// SeveralOwners says that the reason and the fix also cover the owners of other blockers that have this reason.
+	SeveralOwners bool `json:"-"`
 }
 
 // Owner is who made or uses a blocker.

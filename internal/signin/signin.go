@@ -22,6 +22,7 @@ import (
 type Options struct {
 	Profile, Region, Version string
 	HTTPClient               aws.HTTPClient // if not the usual
+	Jitter                   func() float64 // as for cloud.New
 	// AskMFA gets a code from the person.
 	AskMFA func(device string) (string, error)
 	// CheckRegion cleans up the Region that the configuration gives, or refuses it.
@@ -65,7 +66,7 @@ func Connect(ctx context.Context, o Options) (Session, error) {
 		s.sources = provider.ProviderSources()
 	}
 	cfg.Credentials = renewing{credentials}
-	s.Region, s.AWS = cfg.Region, cloud.New(cloud.WithUserAgent(cfg, o.Version), nil)
+	s.Region, s.AWS = cfg.Region, cloud.New(cloud.WithUserAgent(cfg, o.Version), o.Jitter)
 	if _, err := credentials.Retrieve(ctx); err != nil {
 		return s, s.noCredentials(err)
 	}

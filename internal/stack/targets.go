@@ -16,8 +16,8 @@ type Targets struct {
 	AssumeDeleted bool
 	// RetainedIsDone is for targets that were taken from the stack itself: nothing is left to do for one that turns out to be retained.
 	RetainedIsDone bool
-	// Existing, unless nil, holds the tags of those that exist and that the tree does not list.
-	Existing map[string]network.Tags
+	// Existing, unless nil, holds those that exist and that the tree does not list.
+	Existing map[string]network.Located
 }
 
 // The reasons for a target's depth that more than one place needs.
@@ -29,11 +29,11 @@ const (
 // target answers "will it be deleted?".
 func (t *Tree) target(id string, targets Targets) teardown.Target {
 	r, root := t.EC2Resource(id), t.Root()
-	tags, exists := targets.Existing[id]
+	unlisted, exists := targets.Existing[id]
 	switch {
 	case r != nil && r.Deleted(), r == nil && targets.Existing != nil && !exists:
 		return teardown.Gone(id)
-	case r == nil && root.Status.CleaningUp() && t.Stack(tags.Stack()) != nil:
+	case r == nil && root.Status.CleaningUp() && t.Stack(unlisted.Tags.Stack()) != nil:
 		return teardown.Target{ID: id, Depth: teardown.Orphans, MayBeRetained: true, Reason: removed}
 	case r == nil && targets.AssumeDeleted && (root.Status.Deleting() || t.AssumedDeleted == root):
 		return teardown.Target{ID: id, Depth: teardown.Orphans, Reason: notInStack + ", and AssumeDeleted is on"}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/permit"
+	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/source/cfn"
 	"github.com/enisweep/enisweep/internal/source/named"
 )
@@ -14,7 +15,7 @@ import (
 
 // LeftByDestroy takes the plan that a person would get for the same targets.
 func LeftByDestroy(ctx context.Context, job Job) Result {
-	all := func(*permit.Ruling) bool { return true }
+	all := func(r *permit.Ruling) bool { return r.Code != report.PartOfVPC }
 	return job.forPerson(&named.Source{AWS: job.AWS, IDs: job.Targets}, nil).planning(leftLister{lists: all}).run(ctx, job)
 }
 

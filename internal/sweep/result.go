@@ -58,6 +58,8 @@ type Found struct {
 	// AlsoDelete holds the kinds that were opted into, and those that the blockers call for.
 	AlsoDelete []props.Extra
 
+	// VPCsToName holds the VPCs that a sweep of ids must be given too, to remove some of the blockers.
+	VPCsToName []string
 	// Teardown is as it was last read. Tree is the same in CloudFormation's terms, and nil without a stack.
 	Teardown *teardown.Teardown
 	Tree     *stack.Tree
@@ -146,6 +148,9 @@ func (p *pass) result(o Outcome) Result {
 	for _, r := range remaining {
 		if o.Status != report.Planned && (isBlocked(r) || o.Status == report.Timeout && isInTheWay(r)) {
 			f.InTheWay++
+		}
+		if x.NeedsVPCNamed(r) && !slices.Contains(f.VPCsToName, r.VPC()) {
+			f.VPCsToName = append(f.VPCsToName, r.VPC())
 		}
 	}
 	problems := p.problems()

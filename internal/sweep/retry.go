@@ -57,7 +57,7 @@ func (r *sweepRun) apply(ctx context.Context) {
 		stackID = r.Plan.Tree.Named.ID
 	}
 	job.OnRetry, job.OnPass = r.progress.Retrying, func(result func() Result) { r.progress.Found(result()) }
-	d := r.driver(job, stackID, r.Plan.SweptTargets())
+	d := r.driver(job, stackID, r.Plan.Teardown.AsNamed(r.Plan.SweptTargets()))
 	d.authority.Consent = permit.Consent{IDs: r.Plan.Removable()}
 	now := d.run(ctx, job)
 	r.progress.Wrote(now.Actions)

@@ -54,6 +54,8 @@ type Resource struct {
 	Custom bool
 	// Nested says that it stands for further resources, and Unread that those have not been read.
 	Nested, Unread bool
+	// Replaced says that another takes its place. It is only for explanations.
+	Replaced bool
 }
 
 // Pending reports whether the tool may delete the resource, and has not done so yet. This and the next three are false for nil.
@@ -105,6 +107,11 @@ type Target struct {
 	MayBeRetained bool
 	// Done says that its depth is None because nothing is left to do, as when it is gone.
 	Done bool
+
+	// WithParts says that a VPC stands for its subnets, route tables, network ACLs and gateways, which whoever named it deletes first.
+	WithParts bool
+	// These are only for messages, and may be empty. Gateway is the id of the internet gateway whose attachment the target is.
+	Name, VPC, Gateway string
 }
 
 // Gone returns the target for something that does not exist.

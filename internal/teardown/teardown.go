@@ -1,8 +1,9 @@
-// Package teardown is what is being deleted, as plain data in no tool's terms. A source fills it in from
-// CloudFormation, or from the ids that a person names. The rules ask it, and know nothing else of the tool.
+// Package teardown is what is being deleted, as plain data in no tool's terms. A source fills it in from CloudFormation,
+// Terraform or Pulumi, or from the ids that a person names. The rules ask it, and know nothing else of the tool.
 package teardown
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,8 +26,8 @@ type Teardown struct {
 	Resources []*Resource
 	// Stacks holds the ids of the CloudFormation stacks that it consists of, whose tags are thus no other's claim.
 	Stacks []string
-	// Fixed says that it cannot change, and need not be read again.
-	Fixed bool
+	// Fixed says that it cannot change, and need not be read again. Local says that reading it costs no call.
+	Fixed, Local bool
 
 	// Healthy says that nobody has begun to delete it as a whole, and Update that an update is deleting what it no longer needs.
 	Healthy, Update bool
@@ -38,12 +39,14 @@ type Teardown struct {
 
 	Activity
 	End
-	// Origin is what the source has read, for fixes that are in its tool's terms. No rule looks at it.
+	// These are for explanations in the tool's terms, and no rule looks at them. Tool is its name, unless it is
+	// CloudFormation, and Origin is what the source has read.
+	Tool   string
 	Origin any
 
 	indexed sync.Once
 	byID    map[string][]*Resource
-	depths  map[string]Depth
+	targets map[string]Target
 	order   *order
 }
 
@@ -69,9 +72,9 @@ type End struct {
 }
 
 func (t *Teardown) index() {
-	t.byID, t.depths = map[string][]*Resource{}, map[string]Depth{}
+	t.byID, t.targets = map[string][]*Resource{}, map[string]Target{}
 	for _, target := range t.Targets {
-		t.depths[target.ID] = target.Depth
+		t.targets[target.ID] = target
 	}
 	for _, r := range t.Resources {
 		t.byID[r.ID] = append(t.byID[r.ID], r)
@@ -84,10 +87,22 @@ func (t *Teardown) index() {
 	delete(t.byID, "")
 }
 
-// Depth returns None for what is no target.
-func (t *Teardown) Depth(id string) Depth {
+// Target returns the zero value for what is no target.
+func (t *Teardown) Target(id string) Target {
 	t.indexed.Do(t.index)
-	return t.depths[id]
+	return t.targets[id]
+}
+
+// Depth returns None for what is no target.
+func (t *Teardown) Depth(id string) Depth { return t.Target(id).Depth }
+
+// AsNamed returns the ids by which a person would name the targets: for an attachment, its gateway's.
+func (t *Teardown) AsNamed(targets []string) []string {
+	ids := make([]string, len(targets))
+	for i, id := range targets {
+		ids[i] = cmp.Or(t.Target(id).Gateway, id)
+	}
+	return ids
 }
 
 // TargetsAt returns the ids of the targets that have one of the depths.

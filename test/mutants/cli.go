@@ -62,5 +62,5 @@ var ofCLI = []mutant{
 	{name: "CLI: a pasted data source is a target", file: "internal/cli/pasted.go", notInWorlds: onlyCLI,
 		at: `[^\w.-]`, with: `[^\w-]`},
 	{name: "CLI: a pasted tag, rule or default subnet is a target", file: "internal/cli/pasted.go", notInWorlds: onlyCLI,
-		at: "aws_(?:security_group|subnet|vpc|network_interface)", with: `aws_\w+`},
+		at: "aws_(?:security_group|subnet|vpc|internet_gateway|network_interface)", with: `aws_\w+`},
 }

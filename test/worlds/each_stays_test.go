@@ -64,7 +64,7 @@ var staying = map[string]plan{
 func TestEachThingThatMustStay(t *testing.T) {
 	all := namedWorlds{}
 	for name, p := range staying {
-		all.addBothWays(name, p)
+		all.addEachWay(name, p)
 	}
 	for skip := range 6 {
 		emptyOnce := func(action string) []fault { return []fault{{Trouble: emptied, Actions: action, Skip: skip, Calls: 1}} }

@@ -62,7 +62,7 @@ func TestEachTeardownWithEachLeftover(t *testing.T) {
 		for leftovers, outside := range removable {
 			both := p
 			both.Outside = slices.Concat(p.Outside, outside)
-			all.addBothWays(teardown+": "+leftovers, both)
+			all.addEachWay(teardown+": "+leftovers, both)
 		}
 	}
 	all.judge(t)

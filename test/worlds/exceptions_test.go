@@ -24,7 +24,7 @@ type exception struct {
 var (
 	worse     = []check{failsOnlyWithIt, muchLater}
 	inVain    = []check{unjustifiedWrite, survivorChanged}
-	misjudged = []check{earlyFailure, orphanLeft, falseSuccess, failedAfterClear, causelessFailure, lateSuccess, blockerNotNamed, wrongBlocker, lateFailure, watchLeftIt, notPublished}
+	misjudged = []check{earlyFailure, orphanLeft, falseSuccess, failedAfterClear, causelessFailure, lateSuccess, blockerNotNamed, wrongBlocker, lateFailure, watchLeftIt, runLeftIt, notPublished}
 )
 
 // exceptions is the whole list. None excuses a write to something in use, or an answer without a fix.

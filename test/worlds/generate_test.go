@@ -121,7 +121,21 @@ func (d dice) plan() plan {
 	if p.Watch != nil && p.Op == opDelete && d.percent(15) {
 		p.Op, p.Watch.Delays = opCancelled, []time.Duration{d.between(100*time.Millisecond, 2*time.Second)}
 	}
+	if p.Op == opDelete && p.Watch == nil && d.percent(30) {
+		p.Terraform = d.terraformRun()
+	}
 	return p.mended()
+}
+
+func (d dice) terraformRun() *terraformRun {
+	t := &terraformRun{
+		JSON: d.percent(30), NoColour: d.percent(50), Targeted: d.percent(50), Dry: d.percent(4),
+		InterruptAfter: sometimes(d, 6, d.lateness()), ShowTakes: d.between(time.Second, 10*time.Second),
+	}
+	if !t.JSON && d.percent(40) {
+		t.AnswerAfter, t.Declined = d.lateness(), d.percent(10)
+	}
+	return t
 }
 
 func (d dice) retry() retry {
@@ -392,6 +406,9 @@ func (p plan) mended() plan {
 			w.Needs = 0
 		}
 	}
+	if p.Terraform != nil {
+		p.mendForTerraform()
+	}
 	p.shareLambdaLife()
 	// Nothing could tell two empty listings in a row from the truth.
 	p.Faults = slices.CompactFunc(p.Faults, func(a, b fault) bool { return a.Trouble == emptied && b.Trouble == emptied })
@@ -399,6 +416,19 @@ func (p plan) mended() plan {
 		p.App = beside
 	}
 	return p
+}
+
+// mendForTerraform takes out what only a function or a template has.
+func (p *plan) mendForTerraform() {
+	p.Sweepers, p.Grace, p.GraceIfStuck, p.FunctionTimeout, p.Copies = nil, nil, nil, 0, min(p.Copies, 3)
+	p.Faults = slices.DeleteFunc(p.Faults, func(f fault) bool { return slices.Contains([]trouble{killed, killedLate, overlap}, f.Trouble) })
+	for i := range p.Neighbours {
+		p.Neighbours[i].Sweeper = false
+	}
+	for i := range p.Workloads {
+		w := &p.Workloads[i]
+		w.Order, w.Version = beside, false // a function's versions are a part of its resource
+	}
 }
 
 // shareLambdaLife gives all functions one timing. They share ENIs, which

@@ -65,6 +65,9 @@ func (v *verdict) crossedAnothersChange(w awssim.Write) bool {
 // askedFor reports whether the write was made for a Delete that is no dry run, and in a target that may be
 // deleted. A sweeper cannot tell that a target stays if an update drops it or a retry retains it, or if it has AssumeDeleted.
 func (v *verdict) askedFor(w awssim.Write) bool {
+	if v.Terraform != nil {
+		return v.runMayWrite(w)
+	}
 	m := v.momentOfWrite(w)
 	if m.at.IsZero() {
 		return !w.At.Before(v.start) // A detachment has another id once it is done.

@@ -23,6 +23,8 @@ const (
 	muchLater        check = "2 never worse: over 30 s later"
 	needlessFailure  check = "2 never worse: FAILED where the answer is always SUCCESS"
 	earlyFailure     check = "2 never worse: FAILED before its wait was over"
+	notItsOwn        check = "2 never worse: the command's output or exit code is not its own, or enisweep outlasts it"
+
 	unanswered       check = "3 always answers: no answer"
 	misconduct       check = "3 always answers: an invalid answer, a panic or a disclosed secret"
 	answeredTwice    check = "3 always answers: more than once"
@@ -30,6 +32,7 @@ const (
 	watchGoesOn      check = "3 always answers: a watch failed, or outlived its stack's operation"
 	orphanLeft       check = "4 clears: an orphan was not deleted promptly"
 	watchLeftIt      check = "4 clears: a watched stack failed, and all that was in its way could have been removed"
+	runLeftIt        check = "4 clears: a destroy failed, and all that was in its way could have been removed"
 	falseSuccess     check = "4 clears: SUCCESS with something in the way"
 	failedAfterClear check = "4 clears: the stack failed after an all-clear"
 	causelessFailure check = "4 clears: FAILED without a cause"
@@ -91,6 +94,10 @@ func checkAll(t *testing.T, p plan) *verdict {
 	v := &verdict{run: play(t, p, swept), baseline: baseline, excused: map[check][]string{}, classes: map[string]bool{}}
 	if len(v.Interference) > 0 {
 		v.baseline = play(t, v.plan, without)
+	}
+	if p.Terraform != nil {
+		v.judgeTerraform()
+		return v
 	}
 	v.lost = v.lostToFaults()
 	v.answers = v.findAnswers()

@@ -44,6 +44,9 @@ func (r *run) record(c awssim.Call) awssim.Fault {
 	defer r.mu.Unlock()
 	r.calls = append(r.calls, tracedCall{time.Now(), c})
 	firstCall := !slices.ContainsFunc(r.moments, func(m moment) bool { return m.call.Invocation == c.Invocation })
+	if r.Terraform != nil {
+		return awssim.NoFault // there are no invocations
+	}
 	if firstCall || len(c.IDs) > 0 || c.Action == answering {
 		r.moments = append(r.moments, r.momentOf(c))
 	}

@@ -1,6 +1,7 @@
 package worlds
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -23,10 +24,14 @@ func (all namedWorlds) add(name string, p plan) {
 	all[name] = p.mended()
 }
 
-// addBothWays adds the world with its sweeper, and with a watch in its place.
-func (all namedWorlds) addBothWays(name string, p plan) {
+// addEachWay adds the world with its sweeper, and with a watch or "enisweep run" in its place.
+func (all namedWorlds) addEachWay(name string, p plan) {
 	if p.Op != opCancelled { // a sweeper would hear nothing of it
 		all.add(name, p)
+	}
+	if destroy := p; cmp.Or(p.Op, opDelete) == opDelete {
+		destroy.Terraform = &terraformRun{Targeted: true, Dry: len(p.Sweepers) > 0 && p.Sweepers[0].Dry}
+		all.add("terraform: "+name, destroy)
 	}
 	p.Watch = &watch{Alone: true, Delays: []time.Duration{500 * time.Millisecond}}
 	all.add("watched: "+name, p)

@@ -42,6 +42,8 @@ type plan struct {
 	NamesOnlyDeleted bool
 
 	Watch *watch // nil in an account that is not watched
+	// Terraform, unless nil, deletes the stack's resources in place of CloudFormation, with "enisweep run" in place of the sweepers.
+	Terraform *terraformRun
 
 	Variants        []string
 	Latency         time.Duration
@@ -82,6 +84,16 @@ type bucket struct {
 type watch struct {
 	Alone  bool            // no template has its sweepers
 	Delays []time.Duration // of each delivery of an event; none is never
+}
+
+// terraformRun is how Terraform is run.
+type terraformRun struct {
+	JSON, NoColour bool
+	Targeted       bool          // what is retained stays in the state
+	AnswerAfter    time.Duration // at its prompt, if it asks
+	Declined, Dry  bool
+	InterruptAfter time.Duration // zero is never
+	ShowTakes      time.Duration
 }
 
 // op is why the sweeper gets a Delete.

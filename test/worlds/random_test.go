@@ -47,6 +47,7 @@ func TestRandomTeardowns(t *testing.T) {
 		s.wants(t, "teardown: fails without the sweeper, deletes with it", "teardown: deletes without the sweeper, deletes with it",
 			"retry: deletes", "stacks side by side: deletes", "answer: FAILED, blocked", "answer: SUCCESS, no target is being deleted",
 			"watched: alone: fails unwatched, deletes watched", "watched: beside sweepers: fails unwatched, deletes watched", "watched: published why it failed",
+			"terraform: fails alone, deletes with run", "terraform: named a blocker while it retried",
 			"write: ec2:DeleteNetworkInterface", "write: ec2:DeleteSecurityGroup", "write: ec2:RevokeSecurityGroupIngress",
 			"fault: "+string(throttled), "fault: "+string(hung), "fault: "+string(killed), "fault: "+string(denied), "fault: "+string(emptied))
 	}

@@ -56,6 +56,8 @@ type run struct {
 	unjustified []awssim.Write
 	afterWatch  moment // once the watch of the first attempt has had time to end
 
+	destroy *destroy // nil without Terraform
+
 	mu      sync.Mutex
 	moments []moment
 	calls   []tracedCall
@@ -79,7 +81,7 @@ func (p plan) settings(m mode) awssim.Settings {
 			v.Apply(&s)
 		}
 	}
-	s.Seed, s.NoSweepers = max(p.Seed, 1), m == without || p.Watch != nil && p.Watch.Alone
+	s.Seed, s.NoSweepers = max(p.Seed, 1), m == without || p.Watch != nil && p.Watch.Alone || p.Terraform != nil
 	s.Latency, s.FunctionTimeout, s.PageSize, s.EmptyPages = p.Latency, p.FunctionTimeout, p.PageSize, p.EmptyPages
 	if p.Copies > 0 {
 		s.CloudFormationRate, s.LambdaRate = 5, 15
@@ -104,7 +106,7 @@ func play(t *testing.T, p plan, m mode) *run {
 }
 
 func (r *run) open(p plan, m mode) {
-	if m == swept {
+	if m == swept && p.Terraform == nil {
 		r.rig = rig.New(p.settings(m))
 		r.World = r.rig.World
 		if len(p.AlsoDelete) > 0 {
@@ -163,6 +165,9 @@ func (r *run) tearDown(m mode) {
 		r.repeatInterference()
 	}
 	time.Sleep(time.Until(r.start))
+	if r.Terraform != nil {
+		begin = func() error { return r.runTerraform(m) }
+	}
 	deleted := r.attempt(begin)
 	r.comeToRest()
 	r.recordOutcome(plantedParts)
@@ -284,7 +289,7 @@ func (r *run) attempt(begin func() error) bool {
 	if err := begin(); err != nil {
 		panic(fmt.Errorf("%w: %v", err, r.stack.Failures()))
 	}
-	a.failed = strings.HasSuffix(r.stack.Wait(), "_FAILED")
+	a.failed = strings.HasSuffix(r.stack.Wait(), "_FAILED") || r.destroy != nil && r.destroy.exit != 0
 	a.to, a.left = time.Now(), r.toBeDeleted(r.network...)
 	r.attempts = append(r.attempts, a)
 	return a.deleted()

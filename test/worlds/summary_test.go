@@ -113,6 +113,10 @@ func (s *summary) figures() string {
 			fmt.Fprintf(&b, "%-20s %-8s %-7s %7d\n", how, outcomes[0], outcomes[1], n)
 		}
 	}
+	fmt.Fprintf(&b, "\nTerraform alone      With run Worlds\n")
+	for _, outcomes := range [][2]string{{"fails", "deletes"}, {"fails", "fails"}, {"deletes", "deletes"}, {"deletes", "fails"}} {
+		fmt.Fprintf(&b, "%-20s %-7s %7d\n", outcomes[0], outcomes[1], s.classes["terraform: "+outcomes[0]+" alone, "+outcomes[1]+" with run"])
+	}
 	for _, c := range worse {
 		fmt.Fprintf(&b, "\nPromise %s (the stack, or one deleted beside it), by cause:\n", c)
 		for _, cause := range slices.Sorted(maps.Keys(s.worse[c])) {

@@ -134,7 +134,9 @@ func (l layout) spec(v version) awssim.StackSpec {
 	if v.failing {
 		root["Failure"] = build.Of("AWS::SQS::Queue").Behaves(awssim.Behaviour{FailCreate: true, CreateTakes: setUp - awssim.Defaults().ResourceDelay})
 	}
-	return root.Spec("app")
+	spec := root.Spec("app")
+	spec.Terraform = l.Terraform != nil
+	return spec
 }
 
 // copy returns one of many nested stacks, each with its own sweeper, as the CDK construct makes them.

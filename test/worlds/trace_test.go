@@ -50,6 +50,11 @@ func (r *run) timeline(full bool) string {
 			lines = append(lines, line{c.at, fmt.Sprintf("    ? %s %s (invocation %d)", c.Action, strings.Join(c.IDs, " "), c.Invocation)})
 		}
 	}
+	if r.destroy != nil {
+		for _, said := range r.destroy.said {
+			lines = append(lines, line{said.at, "    " + said.text})
+		}
+	}
 	for entry := range strings.Lines(r.log()) {
 		at, short := readLogLine(entry)
 		if full {

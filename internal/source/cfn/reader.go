@@ -43,7 +43,7 @@ type reader struct {
 	groupIDs  map[string]string // by stack id and group name
 	nested    map[string]stack.Description
 	attempts  attempts
-	unlisted  map[string]network.Tags // see teardownOf
+	unlisted  map[string]network.Located // see teardownOf
 	began     time.Time
 	failed    bool // the last read did not finish
 }

@@ -121,7 +121,7 @@ func (s *Watch) GivenUp(last *teardown.Teardown) observe.Source {
 	if watched := stack.TreeOf(last).Named; watched.Status.DeleteFailed() {
 		return &Named{AWS: s.AWS, Stack: watched.ID, Targets: stack.Targets{IDs: last.GivenUp}, Started: time.Now()}
 	}
-	return &named.Source{AWS: s.AWS, IDs: last.GivenUp}
+	return &named.Source{AWS: s.AWS, IDs: last.GivenUp, WithoutParts: true}
 }
 
 func sortedUnion(lists ...[]string) []string {

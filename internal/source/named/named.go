@@ -1,4 +1,5 @@
-// Package named is the source for security groups, subnets, VPCs and ENIs that are given by their ids, with no tool to ask about them.
+// Package named is the source for security groups, subnets, VPCs, ENIs and internet
+// gateways that are given by their ids, with no tool to ask about them.
 package named
 
 import (
@@ -20,8 +21,10 @@ type Source struct {
 	MayStay bool
 	// Unchecked saves the calls that show whether they exist. A person wants to hear of a mistyped id.
 	Unchecked bool
+	// WithoutParts is for a VPC that a tool has failed to delete. Otherwise whoever gave its id will delete its parts too.
+	WithoutParts bool
 
-	existing map[string]network.Tags
+	existing map[string]network.Located
 }
 
 // Read is as in observe.Source.
@@ -43,11 +46,19 @@ func (s *Source) Read(ctx context.Context, _ observe.Request) (t *teardown.Teard
 }
 
 func (s *Source) target(id string) teardown.Target {
-	switch _, exists := s.existing[id]; {
+	located, exists := s.existing[id]
+	target := teardown.Target{ID: id, Depth: teardown.Full, Reason: "it was named", VPC: located.VPC}
+	switch {
 	case !exists && !s.Unchecked:
 		return teardown.Gone(id)
 	case s.MayStay:
-		return teardown.Target{ID: id, Depth: teardown.Orphans, Reason: "a delete from Terraform or Pulumi does not prove that it is being deleted"}
+		target.Depth, target.Reason = teardown.Orphans, "a delete from Terraform or Pulumi does not prove that it is being deleted"
+	case network.IsGateway(id) && located.VPC == "":
+		return teardown.Target{ID: id, Reason: "it is not attached to a VPC", Done: true}
+	case network.IsGateway(id):
+		target.ID, target.Gateway = network.GatewayAttachment(located.VPC), id
+	case network.KindOf(id) == network.KindVPC:
+		target.WithParts = !s.WithoutParts
 	}
-	return teardown.Target{ID: id, Depth: teardown.Full, Reason: "it was named"}
+	return target
 }
