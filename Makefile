@@ -15,7 +15,7 @@ TOOLS := $(CURDIR)/.tools
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
 	AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1 AWS_ENDPOINT_URL=http://127.0.0.1:5555 AWS_EC2_METADATA_DISABLED=true \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=1 CHECKPOINT_DISABLE=1 JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION=20
-WITH_TERRAFORM = $(OFFLINE) TERRAFORM="$(TOOLS)/terraform/bin/terraform" TERRAFORM_PLUGINS="$(TOOLS)/terraform/plugins"
+WITH_TERRAFORM = $(OFFLINE) TERRAFORM="$(TOOLS)/terraform/bin/terraform" OPENTOFU="$(TOOLS)/terraform/bin/tofu" TERRAFORM_PLUGINS="$(TOOLS)/terraform/plugins"
 BUILD_FUNCTION := go build -tags lambda.norpc -ldflags '-s -w -X main.version=$(VERSION)'
 LICENCES := LICENSE build/THIRD_PARTY_NOTICES
 NPM := JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION=20 npm --no-audit --no-fund --no-update-notifier
@@ -23,7 +23,7 @@ NODE_MODULES := cdk/jsii/node_modules/.package-lock.json
 # npm takes only semantic versions, so anything but an exact tag is packed as 0.0.0.
 NPM_VERSION := $(or $(shell echo '$(VERSION)' | sed -nE 's/^v?([0-9]+\.[0-9]+\.[0-9]+(-(alpha|beta|rc)\.[0-9]+)?)$$/\1/p'),0.0.0)
 
-.PHONY: help version build build-Function zip npm host deploy dist generate lint test size race python test-dist test-sam test-fixes test-moto test-terraform test-aws demo soak mutants fuzz bench clean
+.PHONY: help version build build-Function zip npm host deploy dist generate lint test size race python test-dist test-sam test-fixes test-moto test-terraform test-pulumi test-aws demo soak mutants fuzz bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
@@ -107,8 +107,16 @@ test-fixes: .tools/awscli/installed ## Have the AWS CLI parse every command that
 test-moto: .tools/moto/installed ## Check the wire format against moto
 	@$(OFFLINE) MOTO_SERVER="$(TOOLS)/moto/bin/moto_server" go test -count=1 ./test/moto
 
-test-terraform: .tools/terraform/installed ## Run real Terraform against the simulator
-	@$(WITH_TERRAFORM) go test -count=1 -timeout 40m ./test/terraform
+test-terraform: .tools/terraform/installed ## Run real Terraform and OpenTofu against the simulator: [ONLY=Prompt]
+	@$(WITH_TERRAFORM) go test -count=1 -timeout 40m -parallel 4 -run "$$ONLY" ./test/terraform
+
+# The first build of Pulumi takes minutes. Its stand-in plugins are in its module, and so are linted here.
+test-pulumi: .tools/golangci-lint/installed ## Run real Pulumi, with a stand-in for its AWS provider, against the simulator
+	go -C tools/pulumi build -o "$(TOOLS)/pulumi/" github.com/pulumi/pulumi/pkg/v3/cmd/pulumi
+	go -C tools/pulumi build -o "$(TOOLS)/pulumi/pulumi-resource-aws" .
+	cp .tools/pulumi/pulumi-resource-aws .tools/pulumi/pulumi-language-list
+	cd tools/pulumi && "$(TOOLS)/golangci-lint/bin/golangci-lint" run
+	@$(OFFLINE) PULUMI="$(TOOLS)/pulumi/pulumi" go test -count=1 -timeout 40m -parallel 4 ./test/pulumi
 
 # The only target that uses real credentials. The variables reach the command through the environment, so that they stay text.
 test-aws: ## Try a release and its assumptions in an AWS account: ACCOUNT=123456789012 [DIST=dist] [ONLY=refusal] [CLEAN=id]
@@ -132,7 +140,8 @@ fuzz: ## Run each fuzzer: [FUZZTIME=20s]
 	done
 
 bench: host zip .tools/terraform/installed ## Measure speed and size, beside Terraform: [ONLY=memory]
-	@$(WITH_TERRAFORM) go run ./test/bench -bootstrap "$(TOOLS)/bin/bootstrap" -zip "$(CURDIR)/build/function.zip" -only "$(ONLY)"
+	go build -o .tools/bin/ ./cmd/enisweep
+	@$(WITH_TERRAFORM) go run ./test/bench -bootstrap "$(TOOLS)/bin/bootstrap" -cli "$(TOOLS)/bin/enisweep" -zip "$(CURDIR)/build/function.zip" -only "$(ONLY)"
 
 clean: ## Remove what was built and installed
 	rm -rf .tools dist cdk/jsii/node_modules cdk/jsii/out build/function/bootstrap $(filter-out build/function,$(wildcard build/*))

@@ -162,6 +162,8 @@ func revoke(egress bool) operation {
 				return nil, wire.Errorf("InvalidGroup.NotFound", "The security group '%s' does not exist", c.form.Get("GroupId"))
 			case g.account != Account:
 				return nil, noPermission("AuthFailure")
+			case len(ids) == 0 && egress && c.key == AdminKey: // as Terraform's provider does to a new group's default rule
+				ids = each(where(g.rules, func(r *node) bool { return !r.gone && r.rule.Egress && r.rule.Peer == "" }), func(r *node) string { return r.id })
 			case len(ids) == 0:
 				w.problem("%s without rule ids is not simulated", c.action)
 				return nil, wire.Errorf("MissingParameter", "Either 'ipPermissions' or 'securityGroupRuleIds' should be provided.")

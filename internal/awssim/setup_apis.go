@@ -20,7 +20,7 @@ var setupAPIs = map[string]operation{
 	"ec2:CreateNetworkInterface":         rejecting("InvalidParameterValue", createENI),
 	"ec2:CreateSecurityGroup":            rejecting("InvalidVpcID.NotFound", createGroup),
 	"ec2:AuthorizeSecurityGroupIngress":  rejecting("InvalidGroup.NotFound", authorizeIngress),
-	"ec2:DeleteTags":                     rejecting("InvalidNetworkInterfaceID.NotFound", deleteENITags),
+	"ec2:DeleteTags":                     rejecting("InvalidNetworkInterfaceID.NotFound", deleteTags),
 	"lambda:UpdateFunctionConfiguration": {run: setFunctionTimeout},
 
 	// Terraform's provider makes these.
@@ -99,12 +99,18 @@ func authorizeIngress(w *World, form url.Values) wire.Object {
 	return succeeded()
 }
 
-func deleteENITags(w *World, form url.Values) wire.Object {
+func deleteTags(w *World, form url.Values) wire.Object {
 	keys := slices.Collect(maps.Keys(pairs(form, "Tag", "Key", "Value")))
-	for _, e := range each(wire.List(form, "ResourceId"), w.needENI) {
-		w.remember(e)
-		e.Tags = e.Tags.with(nil)
-		maps.DeleteFunc(e.Tags, func(key, _ string) bool { return slices.Contains(keys, key) })
+	for _, id := range wire.List(form, "ResourceId") {
+		for _, key := range keys {
+			if n := w.nodes[id]; n != nil {
+				n.tags = n.tags.without(key)
+				continue
+			}
+			e := w.needENI(id)
+			w.remember(e)
+			e.Tags = e.Tags.without(key)
+		}
 	}
 	return succeeded()
 }

@@ -47,7 +47,7 @@ type Processes struct{}
 // passed on as signals_unix.go says. interrupted is only for one that came before the start.
 func (Processes) Run(interrupted context.Context, c Command) (exit int, err error) {
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, handled...)
+	signal.Notify(signals, handled()...)
 	defer signal.Stop(signals)
 	if interrupted.Err() != nil {
 		return killedBy + int(syscall.SIGINT), nil
@@ -63,7 +63,6 @@ func (Processes) Run(interrupted context.Context, c Command) (exit int, err erro
 		c.NoProgress(err)
 	}
 	defer drain()
-	passOn := prepareSignals(cmd)
 	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return notFound, err
 	} else if err != nil {
@@ -75,17 +74,11 @@ func (Processes) Run(interrupted context.Context, c Command) (exit int, err erro
 		_ = cmd.Wait() // the exit code says it all
 		close(ended)
 	}()
-	for {
-		select {
-		case received := <-signals:
-			passOn(received)
-		case <-ended:
-			if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				return killedBy + int(status.Signal()), nil
-			}
-			return cmd.ProcessState.ExitCode(), nil
-		}
+	passOnSignals(cmd.Process, signals, ended)
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return killedBy + int(status.Signal()), nil
 	}
+	return cmd.ProcessState.ExitCode(), nil
 }
 
 // Read runs a program that asks nothing, and has read take its standard output as it comes. The

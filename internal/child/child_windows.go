@@ -7,10 +7,10 @@ import (
 	"syscall"
 )
 
-var handled = []os.Signal{os.Interrupt, syscall.SIGTERM}
+func handled() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
 
-// prepareSignals passes nothing on, since the console gives Ctrl-C and its own closing to every process that is attached to it.
-func prepareSignals(*exec.Cmd) (passOn func(os.Signal)) { return func(os.Signal) {} }
+// passOnSignals passes nothing on, since the console gives Ctrl-C and its own closing to every process that is attached to it.
+func passOnSignals(_ *os.Process, _ <-chan os.Signal, ended <-chan struct{}) { <-ended }
 
 func killWithItsChildren(*exec.Cmd) {}
 

@@ -2,10 +2,12 @@ package child
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -24,8 +26,7 @@ func readProgress(cmd *exec.Cmd, c Command) (drain func(), err error) {
 	cmd.Stdout = to
 	output, done := &pipeReader{file: from}, make(chan struct{})
 	go func() {
-		// If the output cannot be written, the pipe is closed, and the program meets what it would have met alone.
-		_, _ = io.Copy(io.MultiWriter(c.Stdout, &Lines{Each: c.Progress}), output)
+		_, _ = io.Copy(io.MultiWriter(untilBroken{c.Stdout}, &Lines{Each: c.Progress}), output)
 		_ = from.Close()
 		close(done)
 	}()
@@ -34,6 +35,17 @@ func readProgress(cmd *exec.Cmd, c Command) (drain func(), err error) {
 		output.writerHasEnded()
 		<-done
 	}, nil
+}
+
+// untilBroken fails only for a broken pipe. That closes the program's pipe too, and it gets the SIGPIPE
+// that it would have got alone. Any other error, such as a full disk, would not have ended it.
+type untilBroken struct{ io.Writer }
+
+func (w untilBroken) Write(b []byte) (int, error) {
+	if n, err := w.Writer.Write(b); errors.Is(err, syscall.EPIPE) {
+		return n, err
+	}
+	return len(b), nil
 }
 
 // pipeReader reads a pipe that a process which the program has left running may keep open.

@@ -5,42 +5,70 @@ package child
 import (
 	"os"
 	"os/exec"
+	"os/signal"
+	"slices"
 	"syscall"
-
-	"golang.org/x/sys/unix"
+	"time"
 )
 
 // handled has SIGPIPE so that a closed output does not end enisweep, and with it the program's own output.
-var handled = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE}
+// A signal that is ignored, as SIGHUP is under nohup, is left so. The program then inherits that.
+func handled() []os.Signal {
+	return slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE}, signal.Ignored)
+}
 
-// prepareSignals returns the function that passes a signal on. Each must arrive exactly once: a
-// second Ctrl-C makes Terraform exit at once, and it may then lose some of its state.
+// passOnSignals returns once the program has ended. Each signal must reach it exactly once: a second
+// one makes Terraform exit at once, and it may then lose some of its state.
 //
-// With a terminal, the program must be in enisweep's process group to read its prompt. The terminal
-// sends its own signals to that whole group while that is in the foreground, so those are not passed on.
-// Without one, the program gets a group of its own. Whether a CI system signals a process or a group, only enisweep is then hit.
-func prepareSignals(cmd *exec.Cmd) (passOn func(os.Signal)) {
-	_, hasTerminal := foregroundGroup()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: !hasTerminal}
-	return func(received os.Signal) {
-		foreground, _ := foregroundGroup()
-		own, _ := unix.Getpgid(0) // it cannot fail for the caller itself
-		fromTerminal := hasTerminal && foreground == own && (received == syscall.SIGINT || received == syscall.SIGQUIT)
-		if !fromTerminal && received != syscall.SIGPIPE {
-			_ = cmd.Process.Signal(received) // it may have just ended
+// The program is in enisweep's process group, as it would be in its caller's. So it has a signal already if that was sent to the group,
+// as Ctrl-C is, and lacks one that was sent to enisweep alone. No system call tells the two apart, but a third process in the group does.
+func passOnSignals(program *os.Process, signals <-chan os.Signal, ended <-chan struct{}) {
+	for {
+		member := startGroupMember()
+		select {
+		case first := <-signals:
+			received := gather(first, signals)
+			sentToGroup := member.end()
+			for _, s := range received {
+				if s != sentToGroup && s != syscall.SIGPIPE {
+					_ = program.Signal(s) // it may have just ended
+				}
+			}
+		case <-ended:
+			member.end()
+			return
 		}
 	}
 }
 
-// foregroundGroup returns the process group that the controlling terminal sends Ctrl-C to, and whether there is such a terminal.
-func foregroundGroup() (group int, hasTerminal bool) {
-	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0, false
+// gather returns each kind of signal that comes within a moment. systemd and timeout signal first the main process, and then the others.
+func gather(first os.Signal, signals <-chan os.Signal) []os.Signal {
+	received := []os.Signal{first}
+	for over := time.After(100 * time.Millisecond); ; {
+		select {
+		case s := <-signals:
+			if !slices.Contains(received, s) {
+				received = append(received, s)
+			}
+		case <-over:
+			return received
+		}
 	}
-	defer func() { _ = unix.Close(terminal) }()
-	group, err = unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
-	return group, err == nil
+}
+
+// groupMember is a process that does nothing, and that any signal to the process group ends.
+type groupMember struct{ end func() (endedBy os.Signal) }
+
+func startGroupMember() groupMember {
+	cat := exec.Command("cat")
+	input, err := cat.StdinPipe()
+	if err != nil || cat.Start() != nil {
+		return groupMember{func() os.Signal { return syscall.SIGINT }} // which nearly always comes from a terminal
+	}
+	return groupMember{func() os.Signal {
+		_, _ = input.Close(), cat.Wait() // its status says it all
+		return cat.ProcessState.Sys().(syscall.WaitStatus).Signal()
+	}}
 }
 
 // killWithItsChildren keeps a provider from outliving the program that started it.

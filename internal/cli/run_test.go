@@ -396,7 +396,7 @@ func TestAStateThatDisagreesEndsTheSweep(t *testing.T) {
 		d := format(s.terraform(build.Network()))
 		s.Leak(in(d.app, node))
 		said := d.withState(1, d.app.Physical("Group"), s.AddGroup(awssim.Group{VPC: s.AddVPC()}))
-		if d.expectNoWrite(); d.warnings() != 1 || !strings.Contains(said, "another resource at aws_security_group.Group") {
+		if d.expectNoWrite(); len(d.stderr.lines) != 1 || !strings.Contains(said, "another resource at aws_security_group.Group") {
 			t.Error(said)
 		}
 	})

@@ -162,6 +162,8 @@ func (b blocker) withRefusal(reason string) (string, report.Text) {
 		return reason + "; removed only while " + b.deleter("CloudFormation") + " is deleting what it blocks", nil
 	case permit.TargetBeingRetried, permit.FitsInRetries:
 		return reason + "; removed only while " + b.deleter("CloudFormation") + " is sure to try the deletion again", nil
+	case permit.KeepsRetries:
+		return reason + "; removed once the other blockers have gone, unless " + b.tool() + " deletes it first", nil
 	case permit.Unused, permit.StackIdle, permit.SlowRemovalsFirst, permit.NotDryRun:
 		return reason, nil
 	}

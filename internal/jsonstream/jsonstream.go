@@ -17,8 +17,21 @@ func New(r io.Reader) Decoder { return Decoder{json.NewDecoder(r)} }
 // Decode reads the next value.
 func (d Decoder) Decode(into any) error { return d.describe(d.json.Decode(into)) }
 
-// Skip passes over the next value.
-func (d Decoder) Skip() error { return d.Decode(&json.RawMessage{}) }
+// Skip passes over the next value, and never holds all of it.
+func (d Decoder) Skip() error {
+	for depth := 0; ; {
+		token, err := d.json.Token()
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+		if err != nil || depth == 0 {
+			return d.describe(err)
+		}
+	}
+}
 
 // Object calls member with each name in the next value, to read or skip that one's value. null is like an empty object.
 func (d Decoder) Object(member func(name string) error) error {

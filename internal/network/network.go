@@ -148,6 +148,9 @@ type ENI struct {
 // show that: a pod's branch ENI is in use and has none.
 func (e *ENI) Available() bool { return e.Status == "available" }
 
+// OfLambda reports whether it has the description by which Terraform's provider knows a Lambda ENI.
+func (e *ENI) OfLambda() bool { return strings.HasPrefix(e.Description, "AWS Lambda VPC ENI") }
+
 // Attachment is the zero value when an ENI has none.
 type Attachment struct {
 	ID              string

@@ -15,6 +15,7 @@ import (
 //go:generate go test . -run TestTheDocsHaveTheTables -update
 
 // Condition is something that must be known to be true before a write. evidence.go works each one out, and the docs have these comments.
+// Under enisweep run, "the stack" is what Terraform or Pulumi manages.
 // "It" is what the write removes or changes; for an endpoint, load balancer or mount target, its ENI too.
 type Condition int
 
@@ -50,7 +51,7 @@ const (
 	// OptedIn: AlsoDelete names this kind of write.
 	OptedIn
 	// TargetWillBeDeleted: the target that it blocks is certain to be deleted, because its stack is being
-	// deleted and cannot have been told to retain it, or because a person named it.
+	// deleted and cannot have been told to retain it, because Terraform's or Pulumi's plan deletes it, or because a person named it.
 	TargetWillBeDeleted
 	// GroupWillBeDeleted: the same is true of the security group that holds the rule.
 	GroupWillBeDeleted
@@ -72,11 +73,14 @@ const (
 	NothingElseBlocks
 	// NothingStays: no blocker needs a person, although some may have yet to be released.
 	NothingStays
-	// TargetBeingRetried: for a watch, CloudFormation shows the target that it blocks as DELETE_IN_PROGRESS.
+	// TargetBeingRetried: for a watch and for enisweep run, the tool is deleting the target that it blocks now.
 	TargetBeingRetried
-	// FitsInRetries: where CloudFormation is retrying a part of the network, the whole plan ends within 14 minutes of its first try.
+	// FitsInRetries: where the tool is retrying a part of the network, the whole plan ends a minute before those retries do.
 	// A plan is taken to last 5 minutes with a load balancer, 3.5 with an endpoint, 2 with a mount target, and otherwise 1.
 	FitsInRetries
+	// KeepsRetries: Terraform's provider deletes a Lambda ENI itself, and only then begins its retries. So beside it such an ENI
+	// stays while its VPC has another blocker that enisweep cannot remove: to delete it sooner would make those retries end sooner.
+	KeepsRetries
 	// SlowRemovalsFirst: no endpoint, load balancer or mount target is about to be deleted. Those take
 	// minutes and may fail, so they go before the quick writes, none of which can be taken back.
 	SlowRemovalsFirst
@@ -87,13 +91,13 @@ const (
 	// StillAttached: the ENI's service has had 2 minutes to detach it, it is not an instance's primary ENI,
 	// nothing else has its owner's name, and no Elastic IP address rules out its deletion.
 	StillAttached
-	// StackIdle: CloudFormation is deleting nothing else, and has done nothing for 15 s. An orphan
-	// need not wait for that if the stack has only sweepers and network resources left.
+	// StackIdle: the tool is deleting nothing else, and has done nothing for 15 s. For Terraform and Pulumi only what may own ENIs or comes
+	// before a target counts. An orphan need not wait for that if the stack has only sweepers and network resources left.
 	StackIdle
 	// AllRead: the whole stack, and all that can block what it will delete, was read without error in this
 	// pass, and the pass before, at least 2 s earlier, found the same blockers.
 	AllRead
-	// DeletionUnderWay: beside CloudFormation, a resource shows in this pass that the deletion has begun
+	// DeletionUnderWay: beside a tool, a resource shows in this pass that the deletion has begun
 	// and has not ended. In an update that must be a target which it blocks. A sweeper is such a resource itself.
 	DeletionUnderWay
 	// NotDryRun: writes were asked for, and the function is not ReadOnly.
@@ -131,7 +135,7 @@ var writes = map[report.Code]struct {
 	ops   calls
 	needs []Condition
 }{
-	report.DeleteOrphanENI:         {calls{write.DeleteENI}, and(orphan, Unused, OwnerNotStarting, NotProtected)},
+	report.DeleteOrphanENI:         {calls{write.DeleteENI}, and(orphan, Unused, OwnerNotStarting, NotProtected, KeepsRetries)},
 	report.DetachOrphanENI:         {calls{write.DetachENI}, and(orphan, StillAttached)},
 	report.DeleteOrphanGroup:       {calls{write.DeleteSecurityGroup}, and(orphan, Unused, VPCOutOfUse)},
 	report.RevokeOrphanRule:        {revoke, and(orphan, Unused, VPCOutOfUse)},

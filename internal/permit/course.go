@@ -105,7 +105,7 @@ func (c courses) of(r *Ruling) (Course, Note) {
 
 // mayComeTrue holds the conditions that other writes, or the tool's progress, can make true.
 var mayComeTrue = []Condition{
-	HasItsTurn, NothingElseBlocks, TargetBeingRetried, FitsInRetries, SlowRemovalsFirst, Unused, StackIdle, DeletionUnderWay,
+	HasItsTurn, NothingElseBlocks, TargetBeingRetried, FitsInRetries, KeepsRetries, SlowRemovalsFirst, Unused, StackIdle, DeletionUnderWay,
 }
 
 // ofWrite keeps to the write for as long as it may yet be allowed.

@@ -26,10 +26,11 @@ type evidence struct {
 	remaining *remainingBlockers
 	// These conditions are the same for every write.
 	nothingStays, fitsInRetries, nothingMayFail bool
+	needsRetries                                map[string]bool // by VPC
 }
 
 func newEvidence(found *classify.Result, authority Authority, rulings []*Ruling) *evidence {
-	v := &evidence{Result: found, authority: authority, fitsInRetries: fitsInRetries(found, rulings)}
+	v := &evidence{Result: found, authority: authority, fitsInRetries: fitsInRetries(found, rulings), needsRetries: vpcsThatNeedRetries(found)}
 	v.nothingMayFail = !found.Teardown.Has((*teardown.Resource).MayFail)
 	stays := func(r *Ruling) bool { return len(r.BlocksDeletionOf) > 0 && (r.Class().MayStay() || r.awaitsTurn()) }
 	disputedStays := func(f *classify.Finding) bool { return stays(&Ruling{Finding: f}) }
@@ -57,6 +58,7 @@ func (v *evidence) about(r *Ruling) Evidence {
 	e[NothingStays] = fact.Known(v.nothingStays).And(fact.ReadIf(v.Confirmed && readsWork))
 	e[HasItsTurn] = r.turn.reached.And(nestedRead)
 	e[FitsInRetries] = fact.Known(v.fitsInRetries)
+	e[KeepsRetries] = fact.Known(!ofLambda(r.Finding) || !v.needsRetries[r.VPC()])
 	e[SlowRemovalsFirst] = fact.Known(!v.remaining.slowRemovalComesFirst(r))
 	e[StackIdle] = fact.Known(v.Idle || r.Write.Reason == report.DeleteOrphanWithAddress && v.nothingMayFail)
 	e[AllRead] = fact.ReadIf(v.Confirmed && v.Fresh.Teardown && v.AllNetworkRead && readsWork)

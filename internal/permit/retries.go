@@ -48,3 +48,18 @@ func fitsInRetries(found *classify.Result, rulings []*Ruling) bool {
 		return r.Deleting() && resourcetype.Blockable.Has(r.Type) && endsTooLate
 	})
 }
+
+// vpcsThatNeedRetries returns those with a blocker that may yet go by itself, for a tool that waits for Lambda's ENIs before it retries.
+func vpcsThatNeedRetries(found *classify.Result) map[string]bool {
+	vpcs := map[string]bool{}
+	for _, f := range found.Findings {
+		// A workload that the tool has yet to delete may leave its ENI for a while.
+		goesWithTool := f.ENI == nil && f.Class() == classify.ToolDeletes
+		if found.Teardown.DeletesLambdaENIs && !ofLambda(f) && !classify.IsWrite(f.Code) && !goesWithTool {
+			vpcs[f.VPC()] = true
+		}
+	}
+	return vpcs
+}
+
+func ofLambda(f *classify.Finding) bool { return f.ENI != nil && f.ENI.OfLambda() }

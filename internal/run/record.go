@@ -118,11 +118,20 @@ func (r *regionRecord) pass(result sweep.Result) {
 			r.wouldRemove = len(result.WouldRemove)
 		}
 		r.tell(targets, func(b report.Blocker) bool {
-			stays := b.Verdict == report.Block || b.Verdict == report.Wait || b.Code == report.PossibleOwnerPending
-			transient := b.Code == report.OwnerPending || b.Code == report.StackPending || classify.IsWrite(b.Code) && len(b.WaitsFor) == 0 && b.Verdict == report.Wait
-			return stays && !transient && slices.ContainsFunc(b.Targets, func(id string) bool { return retried[id] })
+			return isLasting(b) && slices.ContainsFunc(b.Targets, func(id string) bool { return retried[id] })
 		})
 	})
+}
+
+// isLasting reports whether a blocker is waited for or needs a person, and is not just about to be looked up or to go.
+func isLasting(b report.Blocker) bool {
+	switch {
+	case b.Verdict == report.Block, len(b.WaitsFor) > 0, b.Code == report.PossibleOwnerPending:
+		return true
+	case b.Code == report.OwnerPending, b.Code == report.StackPending, b.Code == report.BeingRemoved, classify.IsWrite(b.Code):
+		return false
+	}
+	return b.Verdict == report.Wait
 }
 
 // confirmed tells also of what blocks a target that the tool has yet to reach, and may be what holds a write back.

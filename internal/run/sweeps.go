@@ -30,7 +30,13 @@ func (s *sweeps) start(running context.Context) <-chan struct{} {
 			s.record.warn(err)
 		}
 	})
-	s.spawn(func() { s.startRegions(running) })
+	// The tool may be told to stop with no signal to enisweep. The writes of a pass that is under way must end then too.
+	sweeping, stop := context.WithCancel(running)
+	s.spawn(func() {
+		defer stop()
+		s.AwaitEnd(running)
+	})
+	s.spawn(func() { s.startRegions(sweeping) })
 	done := make(chan struct{})
 	go func() {
 		s.tasks.Wait()
@@ -107,7 +113,7 @@ func (s *sweeps) sweep(running context.Context, source *tool.Source) {
 		job.OnBlocked = func(ids []string, _ func() sweep.Result) { region.confirmed(ids) }
 		result := sweep.Follow(running, job, source)
 		if result.Unfinished {
-			// The command has ended, so this writes nothing. It only explains the targets that are left.
+			// The tool has stopped deleting, so this writes nothing. It only explains the targets that are left.
 			job.OnPass, job.OnBlocked, job.Earlier = nil, nil, result.Carried
 			region.ended(sweep.Follow(s.last, job, source))
 			return

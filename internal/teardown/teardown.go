@@ -33,6 +33,8 @@ type Teardown struct {
 	Healthy, Update bool
 	// SecondAttempt says that an earlier deletion has failed, and that this one may have been told to retain a target.
 	SecondAttempt bool
+	// DeletesLambdaENIs says that the tool waits for those in a security group or subnet, and deletes them, before it begins its retries.
+	DeletesLambdaENIs bool
 	// WaitsForSweep says that the tool goes on only once this sweep has answered. Sweeper is the resource at which it waits, if known.
 	WaitsForSweep bool
 	Sweeper       *Resource

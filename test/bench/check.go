@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -56,8 +55,7 @@ func timeToCheck(files int) (time.Duration, error) {
 			return 0, fmt.Errorf("the templates were not checked: %+v", results)
 		}
 	}
-	slices.Sort(runs)
-	return runs[len(runs)/2], nil
+	return median(runs), nil
 }
 
 func checkTemplates() ([]row, error) {

@@ -51,7 +51,7 @@ func peak(enis int) (mb float64, err error) {
 	if err := json.Unmarshal(last.Result, &r); err != nil || len(r.Actions) == 0 || len(r.Blockers)+len(r.Actions)+r.Omitted < min(enis, observe.MaxENIs) {
 		return 0, fmt.Errorf("%d ENIs: %d blockers, %d actions, %d omitted: %s %v %v", enis, len(r.Blockers), len(r.Actions), r.Omitted, r.Message, last.Err, err)
 	}
-	return p.peakMB()
+	return peakMB(p.cmd.Process.Pid)
 }
 
 func memory() ([]row, error) {
@@ -76,7 +76,7 @@ func start() ([]row, error) {
 	var ms []float64
 	var cpu time.Duration // tells a busy machine from a slow start
 	for range runs {
-		p, err := startProcess(w.server.URL)
+		p, err := startFunction(w.server.URL)
 		if err != nil {
 			return nil, err
 		}

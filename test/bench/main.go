@@ -1,4 +1,4 @@
-// Command bench measures the function against its targets, on simulated AWS, and
+// Command bench measures the function and the CLI against its targets, on simulated AWS, and
 // prints one table. Run it with "make bench". The rows that need real processes
 // are measured here; those in virtual time come from test/speed.
 package main
@@ -18,8 +18,9 @@ import (
 
 var (
 	bootstrap = flag.String("bootstrap", "", "the function, built for this machine")
+	cli       = flag.String("cli", "", "the enisweep command")
 	zip       = flag.String("zip", "", "the function's zip")
-	only      = flag.String("only", "", "measure only the parts that match: virtual, release, orphans, plan, memory, start, check")
+	only      = flag.String("only", "", "measure only the parts that match: virtual, release, orphans, run, large, plan, memory, start, check")
 )
 
 type row struct {
@@ -29,8 +30,8 @@ type row struct {
 
 func main() {
 	log.SetFlags(log.Ltime)
-	if flag.Parse(); *bootstrap == "" || *zip == "" || !terraform.Installed() {
-		log.Fatal(`it needs -bootstrap, -zip, TERRAFORM and TERRAFORM_PLUGINS: run "make bench"`)
+	if flag.Parse(); *bootstrap == "" || *cli == "" || *zip == "" || !terraform.Installed() {
+		log.Fatal(`it needs -bootstrap, -cli, -zip and Terraform: run "make bench"`)
 	}
 	wanted, err := regexp.Compile(*only)
 	if err != nil {
@@ -41,7 +42,10 @@ func main() {
 	for _, part := range []struct {
 		name    string
 		measure func() ([]row, error)
-	}{{"virtual", virtual}, {"release", release}, {"orphans", orphans}, {"plan", plans}, {"memory", memory}, {"start", start}, {"check", checkTemplates}} {
+	}{
+		{"virtual", virtual}, {"release", release}, {"orphans", orphans}, {"run", besideTerraform}, {"large", largeRuns},
+		{"plan", plans}, {"memory", memory}, {"start", start}, {"check", checkTemplates},
+	} {
 		if !wanted.MatchString(part.name) {
 			continue
 		}

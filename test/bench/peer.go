@@ -25,11 +25,10 @@ func byTerraform(w world, group string) (done time.Time, err error) {
 		return done, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	tf := terraform.Workspace{Dir: dir, Endpoint: w.server.URL, Key: awssim.AdminKey}
+	tf := terraform.Workspace{Dir: dir, Endpoint: w.server.URL}
 	if err := tf.Init(map[string]string{
-		"main.tf": `resource "aws_security_group" "g" {}`,
-		"terraform.tfstate": fmt.Sprintf(`{"version": 4, "serial": 1, "lineage": "bench", "resources": [{"mode": "managed", "type": "aws_security_group", "name": "g",
-			"provider": "provider[\"registry.terraform.io/hashicorp/aws\"]", "instances": [{"schema_version": 1, "attributes": {"id": %q}}]}]}`, group),
+		"main.tf":           `resource "aws_security_group" "g" {}`,
+		"terraform.tfstate": terraform.State(terraform.Resource{Address: "aws_security_group.g", Attributes: map[string]any{"id": group}}),
 	}); err != nil {
 		return done, err
 	}
@@ -77,12 +76,12 @@ func race(c contender, enis int, life awssim.Life) (outcome, error) {
 	for range enis {
 		spec.Subnets = append(spec.Subnets, w.AddSubnet(vpc))
 	}
-	function := w.Add(spec)
+	lambda := w.Add(spec)
 	if n := len(w.Blockers(group)); n != enis {
 		return outcome{}, fmt.Errorf("the group has %d ENIs, not %d", n, enis)
 	}
 	released := sync.OnceValue(func() time.Time {
-		function.Delete()
+		lambda.Delete()
 		time.Sleep(50 * time.Millisecond) // for a life without delays to run its course
 		return time.Now().Add(life.Attached)
 	})

@@ -15,7 +15,7 @@ const mbPerCore = 1769
 
 // limitCPU stops and continues the process, so that it runs for only Lambda's share of the time. The
 // process is also stopped while it waits for the simulator, so the result errs on the long side.
-func (p *process) limitCPU() (lift func()) {
+func (p *function) limitCPU() (lift func()) {
 	const period = 20 * time.Millisecond
 	const running = period * memoryMB / mbPerCore
 	lifted, ended := make(chan struct{}), make(chan struct{})
@@ -78,7 +78,7 @@ func plan(fill load, n int) (took time.Duration, mb float64, err error) {
 	if err != nil || json.Unmarshal(answer, &r) != nil || r.Status != report.Planned || len(r.Errors) > 0 || len(r.Blockers)+r.Omitted < n {
 		return 0, 0, fmt.Errorf("the plan does not have all %d blockers after %v: %v %.300s", n, took, err, answer)
 	}
-	mb, err = p.peakMB()
+	mb, err = peakMB(p.cmd.Process.Pid)
 	return took, mb, err
 }
 

@@ -3,6 +3,8 @@ package scenarios
 // Reported teardowns that only a person can finish.
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -53,6 +55,22 @@ func TestRetainedDatabase(t *testing.T) {
 		s.fails("orders", "retains")
 		s.wroteNothing()
 		s.reads("retained-database")
+	})
+}
+
+// Karpenter's nodes and the controller's load balancers outlive the cluster. A watch must say the same.
+func TestLeftoverNodes(t *testing.T) {
+	fieldCase(t, func(s *scene) {
+		s.ownNetwork(build.Stack{"Cluster": build.Workload(awssim.EKS, "Subnet", "Group").With("Name", "prod")})
+		var nodes []string
+		for range 2 {
+			nodes = append(nodes, s.add(spec{Kind: awssim.Instance, Cluster: "prod", CNI: 1, Tags: tags{"karpenter.sh/nodepool": "default"}}).ID)
+		}
+		s.Add(spec{Kind: awssim.ALB, Cluster: "prod", Subnets: []string{s.subnet}})
+		slices.Sort(nodes)
+
+		s.fails("EKS cluster prod, which is gone", "terminate-instances --instance-ids "+strings.Join(nodes, " "), "KubernetesLoadBalancers")
+		s.wroteNothing()
 	})
 }
 

@@ -58,7 +58,7 @@ func apply(t *testing.T, override string) example {
 
 	source, err := os.ReadFile("../../examples/terraform/main.tf")
 	e.check(err)
-	e.Workspace = Workspace{Dir: t.TempDir(), Endpoint: server.URL, Key: awssim.AdminKey}
+	e.Workspace = Workspace{Dir: t.TempDir(), Endpoint: server.URL}
 	e.check(e.Init(map[string]string{
 		"main.tf": string(source), "test_override.tf": overrides, "more_override.tf": override,
 		"import.tf":        fmt.Sprintf("import {\n  to = aws_security_group.nodes\n  id = %q\n}\n", e.group),

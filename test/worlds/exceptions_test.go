@@ -200,7 +200,7 @@ func (v *verdict) becameLastUser(t *testing.T) bool {
 }
 
 // removeLaterFailures takes out what went wrong only after the first unjustified write: a fault that
-// began then, a workload or a custom resource whose deletion began then, and another sweeper that answered FAILED.
+// began then, a workload or a custom resource whose deletion began then, a Ctrl-C, and another sweeper that answered FAILED.
 func removeLaterFailures(v *verdict, p *plan) {
 	if len(v.unjustified) == 0 {
 		return
@@ -208,7 +208,9 @@ func removeLaterFailures(v *verdict, p *plan) {
 	write, strikes := v.unjustified[0], v.faults.strikes()
 	made := v.momentOfWrite(write)
 	p.Faults = slices.DeleteFunc(p.Faults, func(f fault) bool {
-		struckBefore := slices.ContainsFunc(strikes, func(s strike) bool { return s.fault == f && s.call.N <= made.call.N })
+		struckBefore := slices.ContainsFunc(strikes, func(s strike) bool {
+			return s.fault == f && (s.call.N <= made.call.N || v.Terraform != nil && s.at.Before(write.At))
+		})
 		refusesOtherWrite := slices.ContainsFunc(strikes, func(s strike) bool {
 			return s.fault == f && len(s.call.IDs) > 0 && s.at.After(write.At.Add(-time.Second))
 		})
@@ -223,6 +225,10 @@ func removeLaterFailures(v *verdict, p *plan) {
 		p.Groups[i].Custom = group.Custom && !slices.ContainsFunc(v.stack.Failures(), func(e awssim.Event) bool {
 			return e.Logical == name("Group", i) && e.At.After(write.At)
 		})
+	}
+	if v.Terraform != nil && v.destroy.interrupted.After(write.At) {
+		p.Terraform = new(*v.Terraform)
+		p.Terraform.InterruptAfter = 0
 	}
 	writer := made.request.LogicalResourceID
 	for i := range p.Sweepers {

@@ -92,6 +92,13 @@ var found = map[string]plan{
 		Workloads: []workload{{owner: owner{Kind: awssim.Generic, Life: awssim.Life{Deleting: time.Second, Attached: time.Second, Then: awssim.StayAvailable}}, place: here, InApp: true}},
 		Grace:     new(time.Duration(0)),
 	},
+	"a Lambda ENI whose deletion begins the provider's retries, which then end before another ENI is released": {
+		Terraform: &terraformRun{}, Sweepers: []sweeper{},
+		Workloads: []workload{
+			{owner: owner{Kind: awssim.Lambda, Life: awssim.Life{Then: awssim.StayAvailable}}, place: here},
+			{owner: owner{Kind: awssim.VPCLink, Life: awssim.Life{Attached: 17 * time.Minute}}, place: here},
+		},
+	},
 	"an outage that ends while the sweeper waits": {
 		Workloads: []workload{{owner: owner{Kind: awssim.FSx, Life: awssim.Life{Deleting: 2 * time.Minute}}, place: here}},
 		Outside:   []external{{Sort: strayGroup, place: here}},

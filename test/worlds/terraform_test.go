@@ -192,19 +192,30 @@ func (v *verdict) runClears(s sample) {
 	if len(s.retried) == 0 {
 		return
 	}
+	ofLambda := func(x awssim.Obstacle) bool { return ownedBy(x, awssim.Lambda, awssim.EventSourceMapping) }
+	isOwnPart := func(x awssim.Obstacle) bool {
+		return x.Prospect == awssim.Queued && s.ours(x) && x.ENI == nil && x.Rule == nil && !v.MadeByCustomResource(x.ID)
+	}
 	firstTried := slices.MinFunc(slices.Collect(maps.Values(s.retried)), time.Time.Compare).Add(v.Terraform.ShowTakes)
 	for _, x := range s.ofThose {
 		limit := orphanLimit + notFoundWait
 		if x.Created.After(v.start) {
 			limit = orphanLimit + newENIWait
 		}
-		if available := s.at.Sub(latest(x.Since, firstTried)); provenOrphan(x) && available > limit {
+		from := latest(x.Since, firstTried)
+		if ofLambda(x) {
+			from = latest(from, s.lastChange)
+		}
+		// The provider deletes Lambda's itself, and its retries begin only then. So those stay while something else needs the time.
+		leftToProvider := ofLambda(x) && slices.ContainsFunc(s.everywhere, func(other awssim.Obstacle) bool {
+			return !ofLambda(other) && !isOwnPart(other) && (other.Prospect > awssim.Removable || !provenOrphan(other))
+		})
+		if available := s.at.Sub(from); provenOrphan(x) && available > limit && !leftToProvider {
 			v.breach(orphanLeft, "%s of %v had been available for %s", x.ID, x.Owners, available)
 		}
 	}
 	allRemovable := !slices.ContainsFunc(s.everywhere, func(x awssim.Obstacle) bool {
-		isOwnPart := x.Prospect == awssim.Queued && s.ours(x) && x.ENI == nil && x.Rule == nil && !v.MadeByCustomResource(x.ID)
-		return x.Prospect > awssim.Removable && !isOwnPart || ownerUnknown(x) || s.mayBeWantedAgain(x)
+		return x.Prospect > awssim.Removable && !isOwnPart(x) || ownerUnknown(x) || s.mayBeWantedAgain(x)
 	})
 	// A plan that has an endpoint or a load balancer to delete is not begun in the last 6 minutes of a security group's 15.
 	inTime := s.at.Add(-s.quietFor()).Sub(firstTried) < 8*time.Minute

@@ -51,7 +51,8 @@ func notices() (string, error) {
 		sections = append(sections, strings.Join(slices.Compact(slices.Sorted(slices.Values(modules))), "\n")+"\n\n"+text+"\n")
 	}
 	slices.Sort(sections)
-	const introduction = "enisweep's function and CLI contain code from these projects. The release's SBOMs give their versions.\n"
+	const introduction = "enisweep's function and CLI contain code from these projects. The release's SBOMs give their versions.\n" +
+		"The source of each is at https://pkg.go.dev/ followed by its name.\n"
 	return strings.Join(append([]string{introduction}, sections...), "\n"+strings.Repeat("=", 80)+"\n"), nil
 }
 

@@ -44,8 +44,7 @@ type events struct {
 func (e *events) line(line []byte) {
 	var parsed event
 	if err := json.Unmarshal(line, &parsed); err != nil {
-		e.Fail(errors.New("Pulumi's events are in an unknown format")) //nolint:staticcheck // it begins with a name
-		e.Begin(tool.Step{Deletion: true})
+		e.FailNow(errors.New("Pulumi's events are in an unknown format")) //nolint:staticcheck // it begins with a name
 		return
 	}
 	switch before, done, failed := parsed.ResourcePreEvent, parsed.ResOutputsEvent, parsed.ResOpFailedEvent; {
@@ -133,7 +132,7 @@ func (e *events) makeCertain(first *stepEvent) {
 }
 
 func (e *events) planDeletion(s *stepEvent) {
-	entry := tool.Planned{Address: s.Metadata.URN, ID: s.Metadata.Old.ID, Action: tool.Delete}
+	entry := tool.Planned{Address: s.Metadata.URN, ID: s.Metadata.Old.ID, Action: tool.Delete, MayBeDeposed: true}
 	if s.Metadata.Old.RetainOnDelete {
 		entry.Action = tool.Forget
 	}

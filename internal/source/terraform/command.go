@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -88,35 +89,44 @@ func Follow(name string, args, env []string, programs tool.Programs) (*tool.Foll
 	operation := tool.New(tool.Traits{Name: name}, func(ctx context.Context) (state tool.State, err error) {
 		// The tool rewrites a local state in place, so a reading may by chance find it empty or cut short.
 		reread.IfAbsent(ctx, func() bool {
-			state, err = c.show(ctx, env, programs)
-			return err != nil || len(state.Objects) == 0
+			state, err = c.readState(ctx, env, programs)
+			return err != nil
 		})
-		if err == nil && len(state.Objects) == 0 {
-			err = errors.New("it shows no resource")
-		}
-		if err != nil {
-			err = fmt.Errorf("%q failed: %w", filepath.Base(c.program)+" show -json", err)
-		}
 		return state, err
 	})
 	return &tool.Followed{Operation: operation, Line: (&output{Operation: operation, savedPlan: c.savedPlan != ""}).line}, nil
 }
 
-// show reads the saved plan, or else the state. That takes no lock, and writes nothing.
-func (c command) show(ctx context.Context, env []string, programs tool.Programs) (state tool.State, err error) {
-	args, read := slices.Concat([]string{c.program}, c.chdir, []string{"show", "-json", "-no-color"}, c.variables), readState
-	if c.savedPlan != "" {
-		args, read = append(args, c.savedPlan), ReadPlan
-	} else if c.stateFile != "" {
-		args = append(args, c.stateFile)
+// notPassedOn begins the names of the variables that the commands which read the state must not have. The options in TF_CLI_ARGS may be ones that they
+// refuse, and their log would go into the tool's own. The wrapper of GitHub's setup-terraform action saves all output in the file that GITHUB_OUTPUT names.
+var notPassedOn = regexp.MustCompile(`^(?:TF_CLI_ARGS|TF_LOG|GITHUB_OUTPUT=)`)
+
+// readState reads the saved plan, or else the state. That takes no lock, and writes nothing.
+func (c command) readState(ctx context.Context, env []string, programs tool.Programs) (state tool.State, err error) {
+	env = append(slices.DeleteFunc(slices.Clone(env), notPassedOn.MatchString), "CHECKPOINT_DISABLE=1")
+	run := func(read func(io.Reader) (tool.State, error), subcommand string, file ...string) error {
+		args := slices.Concat([]string{c.program}, c.chdir, strings.Fields(subcommand), c.variables, file)
+		return programs.Read(ctx, args, env, func(r io.Reader) (err error) {
+			if state, err = read(r); err == nil && len(state.Objects) == 0 {
+				return errors.New("it shows no resource")
+			}
+			return err
+		})
 	}
-	// The options in TF_CLI_ARGS may be ones that show refuses, and its log would go into the tool's own.
-	env = slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
-		return strings.HasPrefix(variable, "TF_CLI_ARGS") || strings.HasPrefix(variable, "TF_LOG")
-	})
-	err = programs.Read(ctx, args, append(env, "CHECKPOINT_DISABLE=1"), func(r io.Reader) (err error) {
-		state, err = read(r)
-		return err
-	})
+	const show = "show -json -no-color"
+	switch {
+	case c.savedPlan != "":
+		err = run(ReadPlan, show, c.savedPlan)
+	case c.stateFile != "":
+		err = run(readShownState, show, c.stateFile)
+	default:
+		// Only show has a documented format. But it refuses a state that an older version of a provider has written, while a destroy does not.
+		if err = run(readShownState, show); err != nil && run(readStoredState, "state pull") == nil {
+			return state, nil
+		}
+	}
+	if err != nil {
+		err = fmt.Errorf("%q failed: %w", filepath.Base(c.program)+" show -json", err)
+	}
 	return state, err
 }

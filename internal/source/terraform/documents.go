@@ -62,10 +62,14 @@ func (d *document) resource() error {
 	if err := d.Decode(&r); err != nil || r.Mode != tfjson.ManagedResourceMode {
 		return err
 	}
+	d.Objects = append(d.Objects, objectOf(r))
+	return nil
+}
+
+func objectOf(r tfjson.StateResource) *tool.Object {
 	object := tool.NewObject(r.Address, r.Type, r.AttributeValues)
 	object.Node, object.DependsOn, object.Deposed = withoutKeys(r.Address), r.DependsOn, r.DeposedKey != ""
-	d.Objects = append(d.Objects, object)
-	return nil
+	return object
 }
 
 func (d *document) change() error {
@@ -92,7 +96,7 @@ func (d *document) change() error {
 	return nil
 }
 
-func readState(r io.Reader) (tool.State, error) {
+func readShownState(r io.Reader) (tool.State, error) {
 	d, err := read(r)
 	if err == nil && (&tfjson.State{FormatVersion: d.version}).Validate() != nil {
 		err = fmt.Errorf("the state has the unknown format %s", text.Quote(d.version))

@@ -3,6 +3,7 @@ package terraform
 import (
 	"bytes"
 	"errors"
+	"fmt"
 
 	"github.com/enisweep/enisweep/internal/source/tool"
 )
@@ -15,12 +16,13 @@ type output struct {
 
 	started, json bool
 	planEnded     bool
-	// ended says that only the outputs' values follow, which may look like anything.
-	ended bool
+	// ignoresRest says that the plan deletes no part of a network, or that only the outputs' values follow, which may look like anything.
+	ignoresRest bool
 
-	// These are for the text. An entry is complete only with the lines after its heading.
-	entry     *tool.Planned
-	deletions int
+	deletions     int // in the plan
+	deletesTarget bool
+	// entry is for the text, where one is complete only with the lines after its heading.
+	entry *tool.Planned
 }
 
 func (o *output) line(line []byte) {
@@ -28,7 +30,7 @@ func (o *output) line(line []byte) {
 		o.started, o.json = true, bytes.HasPrefix(line, []byte(`{"@level"`))
 	}
 	switch {
-	case o.ended:
+	case o.ignoresRest:
 	case o.json:
 		o.message(line)
 	default:
@@ -37,14 +39,24 @@ func (o *output) line(line []byte) {
 }
 
 func (o *output) plan(entry tool.Planned) {
-	if entry.Action.Deletes() && tool.MayBeTarget(managedType(entry.Address)) {
+	if o.Plan(entry); !entry.Action.Deletes() {
+		return
+	}
+	if o.deletions++; tool.MayBeTarget(managedType(entry.Address)) {
+		o.deletesTarget = true
 		o.WantState()
 	}
-	o.Plan(entry)
 }
 
-func (o *output) endPlan() {
+// endPlan takes the number of deletions that the plan's summary gives. If that is another, an entry was not understood. The JSON
+// output, for one, says "replace" also where the old resource is only forgotten.
+func (o *output) endPlan(deletions int) {
 	o.planEnded = true
+	if deletions != o.deletions {
+		o.Fail(fmt.Errorf("%s's plan is in an unknown format: its summary does not count the %d deletions that were understood", o.Name, o.deletions))
+		return
+	}
+	o.ignoresRest = !o.deletesTarget
 	o.KeepTheRest()
 }
 
@@ -55,9 +67,13 @@ func (o *output) begin(step tool.Step) {
 	case step.Deletion && o.savedPlan:
 		o.WantState()
 	case step.Deletion && !o.planEnded:
-		o.Fail(errors.New("the plan is not in " + o.Name + "'s output, or is in an unknown format"))
+		o.missedThePlan()
 	}
 	o.Begin(step)
+}
+
+func (o *output) missedThePlan() {
+	o.FailNow(errors.New("the plan is not in " + o.Name + "'s output, or is in an unknown format"))
 }
 
 func (o *output) complete(step tool.Step, newID string) {

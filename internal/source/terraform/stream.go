@@ -18,7 +18,8 @@ type message struct {
 		Previous address `json:"previous_resource"`
 		Action   string
 	}
-	Hook struct {
+	Changes struct{ Remove int }
+	Hook    struct {
 		Resource address
 		Action   string
 		IDKey    string `json:"id_key"`
@@ -46,12 +47,14 @@ func (o *output) message(line []byte) {
 		o.plannedChange(m)
 	case "change_summary":
 		if o.readsPlan() {
-			o.endPlan()
+			o.endPlan(m.Changes.Remove)
 		}
 	case "log":
 		if strings.HasPrefix(strings.TrimSpace(m.Text), interrupted) {
 			o.End()
 		}
+	case "provision_start", "provision_complete":
+		o.Provision(m.Hook.Resource.Addr, m.Type == "provision_start")
 	case "refresh_start", "apply_start", "apply_complete", "apply_errored":
 		o.hook(m)
 	}
@@ -66,7 +69,7 @@ func (o *output) plannedChange(m message) {
 		o.Move(m.Change.Previous.Addr, address)
 	}
 	if action != 0 {
-		o.plan(tool.Planned{Address: address, Action: action})
+		o.plan(tool.Planned{Address: address, Action: action, MayBeDeposed: true})
 	}
 }
 

@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,7 +32,7 @@ func (o *output) text(line string) {
 	case strings.HasPrefix(line, interrupted):
 		o.End()
 	case strings.HasPrefix(line, "Apply complete!"), strings.HasPrefix(line, "Destroy complete!"):
-		o.ended = true
+		o.ignoresRest = true
 	default:
 		o.progressText(line)
 	}
@@ -71,10 +70,11 @@ func (o *output) planText(line string) bool {
 		o.entry.Action = tool.DeleteFirst
 	case strings.HasPrefix(line, "Plan: "):
 		o.endEntry()
-		if m := planSummary.FindStringSubmatch(line); m == nil || m[1] != strconv.Itoa(o.deletions) {
-			o.Fail(fmt.Errorf("%s's plan is in an unknown format: its summary does not count the %d deletions that were understood", o.Name, o.deletions))
+		deletions := -1
+		if m := planSummary.FindStringSubmatch(line); m != nil {
+			deletions, _ = strconv.Atoi(m[1]) // too large a number counts no plan either
 		}
-		o.endPlan()
+		o.endPlan(deletions)
 	default:
 		return false
 	}
@@ -99,13 +99,10 @@ func (o *output) beginEntry(heading string) {
 }
 
 func (o *output) endEntry() {
-	if o.entry == nil {
-		return
+	if o.entry != nil {
+		o.plan(*o.entry)
+		o.entry = nil
 	}
-	if o.plan(*o.entry); o.entry.Action.Deletes() {
-		o.deletions++
-	}
-	o.entry = nil
 }
 
 // cutDeposed takes the mark of a deposed object off what follows an address.
@@ -142,6 +139,8 @@ func (o *output) progressText(line string) {
 	case says("Destroying...", "Creating...", "Modifying..."):
 		step.ID = id
 		o.begin(step)
+	case says("Provisioning with"):
+		o.Provision(step.Address, true) // the text does not show its end
 	case says("Destruction complete", "Modifications complete"):
 		o.complete(step, "")
 	case says("Creation complete", "Import complete"):
@@ -155,6 +154,6 @@ func (o *output) progressText(line string) {
 // checkFormat notices the progress of a tool whose every line has been changed, as by a wrapper that adds a prefix.
 func (o *output) checkFormat(line string) {
 	if o.readsPlan() && o.deletions == 0 && o.entry == nil && strings.Contains(line, ": Destroying... [id=") {
-		o.begin(tool.Step{Deletion: true})
+		o.missedThePlan()
 	}
 }

@@ -41,6 +41,8 @@ type Object struct {
 	replaced bool
 	// deletedFirst says that its replacement is created only after it has been deleted.
 	deletedFirst bool
+	// provisioning says that a destroy-time provisioner may be running. If that fails, the deletion is never tried.
+	provisioning bool
 	progress
 }
 

@@ -48,7 +48,7 @@ type State struct {
 	Plan []Planned
 }
 
-// progress is how far a deletion, a creation or an update has got.
+// progress is how far a deletion has got. For a creation or an update, Deleting means under way and Deleted means done.
 type progress struct {
 	state teardown.State
 	since time.Time
@@ -106,9 +106,9 @@ func (o *Operation) await(ctx context.Context, condition func() bool) bool {
 		if holds {
 			return true
 		}
-		reread.Sleep(ctx, lookEvery)
 		select {
 		case <-changed:
+			reread.Sleep(ctx, lookEvery)
 		case <-ctx.Done():
 		}
 	}
@@ -156,8 +156,19 @@ func (o *Operation) add(object *Object) *Object {
 // Fail says that what the tool does can no longer be told. Nothing more is swept.
 func (o *Operation) Fail(err error) { o.update(func() { o.err, o.queued = cmp.Or(o.err, err), nil }) }
 
+// FailNow is Fail for an output that would not show when the tool begins to delete.
+func (o *Operation) FailNow(err error) {
+	o.Fail(err)
+	o.update(func() { o.began = cmp.Or(o.began, time.Now()) })
+}
+
 // End says that the tool has ended, or has been told to stop and so will begin nothing more.
 func (o *Operation) End() { o.update(func() { o.ended = true }) }
+
+// AwaitEnd returns once End or Fail has been called, or ctx has ended.
+func (o *Operation) AwaitEnd(ctx context.Context) {
+	o.await(ctx, func() bool { return o.ended || o.err != nil })
+}
 
 // AwaitFailure returns the error given to Fail. It holds that back until the tool has begun to delete,
 // since it matters only then, and a warning must not land in the tool's prompt. It returns nil when ctx ends first.
@@ -197,10 +208,13 @@ type Target struct {
 	Tried time.Time
 }
 
-// Targets returns them all.
+// Targets returns them all. After Fail it returns none, since it is not known which have been deleted meanwhile.
 func (o *Operation) Targets() []Target {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if o.err != nil {
+		return nil
+	}
 	return o.targets()
 }
 

@@ -26,9 +26,10 @@ func (a Action) Deletes() bool { return a == Delete || a == Replace || a == Dele
 type Planned struct {
 	Address string
 	Action  Action
-	// ID tells apart the objects that share an address. Terraform's output does not give it, and in its text says Deposed instead.
-	ID      string
-	Deposed bool
+	// ID tells apart the objects that share an address. Terraform's output does not give it. Its text says which is Deposed,
+	// and its JSON does not, so that any deletion there MayBeDeposed.
+	ID                    string
+	Deposed, MayBeDeposed bool
 }
 
 // Move gives a resource the address that it has in the plan. It must come before the entry for that address.
@@ -70,8 +71,8 @@ func (o *Operation) plan(p Planned) {
 // It names nothing in AWS, and counts as coming before every target.
 func unknownObject(address string) *Object { return &Object{Address: address, Name: address} }
 
-// plannedObject returns the object that an entry is about, or nil. Terraform's JSON output does not say that an entry is a deposed
-// object's. But every plan that deals with an address deletes its deposed objects, so those take the first deletions.
+// plannedObject returns the object that an entry is about, or nil. Every plan that deals
+// with an address deletes its deposed objects, so in case of doubt those take the first deletions.
 func (o *Operation) plannedObject(p Planned) *Object {
 	var current *Object
 	for _, object := range o.byAddress[p.Address] {
@@ -79,7 +80,7 @@ func (o *Operation) plannedObject(p Planned) *Object {
 		case p.ID != "" && object.toolID != p.ID:
 		case !object.Deposed:
 			current = object
-		case object.fate == teardown.Undetermined && (p.Action == Delete || p.Deposed):
+		case object.fate == teardown.Undetermined && (p.Deposed || p.MayBeDeposed && p.Action == Delete):
 			return object
 		}
 	}

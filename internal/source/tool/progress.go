@@ -88,13 +88,32 @@ func (o *Operation) Continue(s Step) {
 func (o *Operation) Complete(s Step, created *Object) {
 	o.finish(s, teardown.Deleted)
 	if created != nil {
-		created.fate = teardown.Stays
-		o.withState(func() {
-			if !slices.ContainsFunc(o.byAddress[s.Address], func(x *Object) bool { return x.toolID == created.toolID && !x.goes() }) {
-				o.add(created)
-			}
-		})
+		o.withState(func() { o.addCreated(created) })
 	}
+}
+
+func (o *Operation) addCreated(created *Object) {
+	objects := o.byAddress[created.Address]
+	known := slices.IndexFunc(objects, func(x *Object) bool { return x.toolID == created.toolID && x.state == teardown.NotBegun })
+	replaced := slices.IndexFunc(objects, func(x *Object) bool { return x.Deposed && x.fate == teardown.Stays })
+	switch {
+	case known >= 0 && !objects[known].goes():
+	case known >= 0 && replaced >= 0:
+		// The state was read only after the successor had been saved. So the plan was about the object that is deposed there.
+		objects[known].fate, objects[replaced].fate, objects[replaced].replaced = teardown.Stays, teardown.WillBeDeleted, true
+	default:
+		created.fate = teardown.Stays
+		o.add(created)
+	}
+}
+
+// Provision records that a provisioner has started or has succeeded.
+func (o *Operation) Provision(address string, running bool) {
+	o.withState(func() {
+		for _, object := range o.byAddress[address] {
+			object.provisioning = running && object.state == teardown.Deleting
+		}
+	})
 }
 
 // Errored records that the work has failed.

@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/enisweep/enisweep/internal/cloud"
@@ -58,10 +57,7 @@ type lambdaWait struct {
 	over        bool
 }
 
-const (
-	lambdaWaitAskedEvery = 30 * time.Second
-	lambdaDescription    = "AWS Lambda VPC ENI" // how the provider knows one
-)
+const lambdaWaitAskedEvery = 30 * time.Second
 
 func (s *Source) noteLambdaWaits(ctx context.Context) {
 	if s.givenUp {
@@ -79,7 +75,7 @@ func (s *Source) noteLambdaWaits(ctx context.Context) {
 		ids, waiting := network.OfKind(due, kind), map[string]bool{}
 		err := cloud.ENIs(ctx, s.AWS.EC2(), filter, ids, func(e *network.ENI) {
 			for _, id := range append([]string{e.Subnet}, e.Groups...) {
-				waiting[id] = waiting[id] || strings.HasPrefix(e.Description, lambdaDescription)
+				waiting[id] = waiting[id] || e.OfLambda()
 			}
 		})
 		// An error only leaves the retries less time. The pass makes the same call, and reports it.

@@ -12,21 +12,22 @@ import (
 
 // conversion is one reading of an operation, for one account and Region.
 type conversion struct {
-	*Operation
 	*teardown.Teardown
-	source *Source
-	now    time.Time
+	operation *Operation
+	source    *Source
+	now       time.Time
 
-	deleted []ordered            // what the tool deletes or forgets, whether or not it has yet
-	targets []*teardown.Resource // of those, the targets that are left
-	working map[*teardown.Resource]bool
+	deleted     []ordered            // what the tool deletes or forgets, whether or not it has yet
+	targetsLeft []*teardown.Resource // of those, the targets that it has yet to delete
+	working     map[*teardown.Resource]bool
 }
 
 // teardown says in no tool's terms what the operation deletes there. The caller holds the lock.
 func (o *Operation) teardown(s *Source, now time.Time) *teardown.Teardown {
-	c := conversion{Operation: o, source: s, now: now, working: map[*teardown.Resource]bool{}, Teardown: &teardown.Teardown{
-		Account: s.Account, Tool: o.Name, Local: true, Healthy: o.began.IsZero(),
+	c := conversion{operation: o, source: s, now: now, working: map[*teardown.Resource]bool{}, Teardown: &teardown.Teardown{
+		Account: s.Account, Tool: o.Name, Local: true, DeletesLambdaENIs: true, Healthy: o.began.IsZero(),
 		Activity: teardown.Activity{Running: !o.began.IsZero() && !o.ended, Began: o.began, Read: now, LastChange: o.began, LastWork: o.began},
+		End:      teardown.End{AtRest: o.ended},
 	}}
 	c.addObjects()
 	c.order(c.addChanges())
@@ -36,7 +37,7 @@ func (o *Operation) teardown(s *Source, now time.Time) *teardown.Teardown {
 
 // addObjects adds first what stays, which thus prevails where two objects manage the same thing.
 func (c *conversion) addObjects() {
-	for _, object := range c.objects {
+	for _, object := range c.operation.objects {
 		if object.goes() || object.forgotten() || !c.source.holds(object.place) {
 			continue
 		}
@@ -47,12 +48,13 @@ func (c *conversion) addObjects() {
 			c.Resources = append(c.Resources, &teardown.Resource{ID: claim.id, Type: claim.resourceType, Name: object.Name, Fate: teardown.Stays})
 		}
 	}
-	for _, object := range c.objects {
+	for _, object := range c.operation.objects {
 		if object.fate != teardown.WillBeDeleted {
 			continue
 		}
 		r := c.convert(object)
-		c.Resources, c.deleted, c.working[r] = append(c.Resources, r), append(c.deleted, ordered{object, r}), r.Deleting()
+		c.Resources, c.deleted = append(c.Resources, r), append(c.deleted, ordered{object, r})
+		c.working[r] = r.Deleting() && !object.Logical // older versions of Pulumi have no event for the end of a component's deletion
 		if object.goes() && object.isTarget() && r.ID != "" {
 			c.addTarget(object, r)
 		}
@@ -62,7 +64,7 @@ func (c *conversion) addObjects() {
 func (c *conversion) convert(object *Object) *teardown.Resource {
 	r := &teardown.Resource{Name: object.Name, Fate: object.fate, Replaced: object.replaced, RetriedFor: object.retriedFor}
 	r.State, r.Changed = object.at(c.now)
-	if c.ended && r.Deleting() {
+	if c.AtRest && r.Deleting() {
 		r.State = teardown.Failed
 	}
 	dependable := object.Logical || resourcetype.Network.Has(object.aws.resourceType)
@@ -85,6 +87,8 @@ func (c *conversion) convert(object *Object) *teardown.Resource {
 	case object.Uncertain:
 		r.Fate, r.State = teardown.Undetermined, teardown.NotBegun
 		r.Dependable = true
+	case object.provisioning && !r.Deleted():
+		r.Fate, r.Dependable = teardown.MayBeDeleted, false
 	}
 	if waitedUntil := c.source.lambdaWaits[r.ID].seen; waitedUntil.After(r.Changed) {
 		r.RetriedFor += waitedUntil.Sub(r.Changed)
@@ -93,29 +97,32 @@ func (c *conversion) convert(object *Object) *teardown.Resource {
 }
 
 func (c *conversion) addTarget(object *Object, r *teardown.Resource) {
-	target := teardown.Target{ID: r.ID, Depth: teardown.Full, Reason: c.Name + " deletes it"}
+	target := teardown.Target{ID: r.ID, Depth: teardown.Full, Reason: c.Tool + " deletes it"}
 	switch {
 	case r.Deleted():
 		target = teardown.Gone(r.ID)
-	case c.ended && !(c.source.givenUp && r.Reached()):
-		target = teardown.Target{ID: r.ID, Reason: c.Name + " has ended"}
+	case c.AtRest && !(c.source.givenUp && r.Reached()):
+		target = teardown.Target{ID: r.ID, Reason: c.Tool + " has ended"}
 	default:
-		c.targets = append(c.targets, r)
+		if r.Fate == teardown.MayBeDeleted {
+			target.Depth, target.Reason = teardown.Orphans, "its destroy-time provisioner may fail"
+		}
+		c.targetsLeft = append(c.targetsLeft, r)
 	}
 	if r.Reached() {
 		c.Tried = append(c.Tried, r.ID)
 	}
-	if c.AtRest = c.ended; c.ended && r.Reached() {
+	if c.AtRest && r.Reached() {
 		c.GivenUp = append(c.GivenUp, r.ID)
 	}
 	target.Name, target.Gateway = object.Name, object.aws.gateway
-	c.Teardown.Targets = append(c.Teardown.Targets, target)
+	c.Targets = append(c.Targets, target)
 }
 
 // addChanges adds a resource for each creation or update that is not done, and returns those. Any of them may fail.
 func (c *conversion) addChanges() (unfinished []*teardown.Resource) {
-	for _, address := range slices.Sorted(maps.Keys(c.changes)) {
-		state, since := c.changes[address].at(c.now)
+	for _, address := range slices.Sorted(maps.Keys(c.operation.changes)) {
+		state, since := c.operation.changes[address].at(c.now)
 		c.LastChange = latest(c.LastChange, since)
 		if state == teardown.Deleted {
 			continue
@@ -141,7 +148,7 @@ func (c *conversion) order(changes []*teardown.Resource) {
 			known = append(known, x)
 		}
 	}
-	if c.InRounds {
+	if c.operation.InRounds {
 		orderInRounds(known)
 	} else {
 		orderByDependency(known)
@@ -153,11 +160,11 @@ func (c *conversion) order(changes []*teardown.Resource) {
 // noteActivity counts only the work that could change a blocker or keep a target from its turn.
 // A CloudFront distribution can take as long to delete as the provider retries a security group.
 func (c *conversion) noteActivity() {
-	beforeTarget := beforeAny(c.Resources, c.targets)
+	beforeTarget := beforeAny(c.Resources, c.targetsLeft)
 	for _, r := range c.Resources {
 		working, concerned := c.working[r]
 		isChange := r.Fate == teardown.Undetermined && r.ID == ""
-		if r.State == teardown.Failed && (beforeTarget[r] || c.InRounds) && c.Running {
+		if r.State == teardown.Failed && (beforeTarget[r] || c.operation.InRounds) && c.Running {
 			c.Failure = cmp.Or(c.Failure, r)
 		}
 		if !concerned || !beforeTarget[r] && !r.Workload && !isChange {

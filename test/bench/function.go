@@ -17,9 +17,9 @@ import (
 	"github.com/enisweep/enisweep/internal/awssim"
 )
 
-// process is the real function behind a Lambda runtime API of our own. AWS's
+// function is the real function behind a Lambda runtime API of our own. AWS's
 // emulator would hide the process, and with it its start and its memory.
-type process struct {
+type function struct {
 	cmd     *exec.Cmd
 	runtime *httptest.Server
 	startup time.Duration // until it asked for an event
@@ -39,9 +39,9 @@ const (
 	memoryMB = 512
 )
 
-// startProcess returns once the function is waiting for an event.
-func startProcess(endpoint string, env ...string) (*process, error) {
-	p := &process{cmd: exec.Command(*bootstrap), events: make(chan []byte, 1), results: make(chan result, 1)}
+// startFunction returns once the function is waiting for an event.
+func startFunction(endpoint string, env ...string) (*function, error) {
+	p := &function{cmd: exec.Command(*bootstrap), events: make(chan []byte, 1), results: make(chan result, 1)}
 	asked := make(chan struct{})
 	ready := sync.OnceFunc(func() { close(asked) })
 	p.runtime = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -84,7 +84,7 @@ func startProcess(endpoint string, env ...string) (*process, error) {
 }
 
 // Invoke makes the process an awssim.Function.
-func (p *process) Invoke(ctx context.Context, event []byte) ([]byte, error) {
+func (p *function) Invoke(ctx context.Context, event []byte) ([]byte, error) {
 	p.events <- event
 	select {
 	case r := <-p.results:
@@ -97,10 +97,10 @@ func (p *process) Invoke(ctx context.Context, event []byte) ([]byte, error) {
 	}
 }
 
-// peakMB returns the most memory that the process has had resident. The figure of
+// peakMB returns the most memory that a process has had resident. The figure of
 // getrusage would not do: it starts from that of the parent, which holds the simulator.
-func (p *process) peakMB() (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+func peakMB(pid int) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		return 0, fmt.Errorf("measuring memory needs Linux: %w", err)
 	}
@@ -110,7 +110,7 @@ func (p *process) peakMB() (float64, error) {
 	return kib / 1024, err
 }
 
-func (p *process) stop() {
+func (p *function) stop() {
 	_, _ = p.cmd.Process.Kill(), p.cmd.Wait() // it never ends by itself
 	p.runtime.Close()
 }
@@ -134,8 +134,8 @@ func (w world) close() {
 }
 
 // install starts the real function in the world.
-func (w world) install(env ...string) (*process, error) {
-	p, err := startProcess(w.server.URL, env...)
+func (w world) install(env ...string) (*function, error) {
+	p, err := startFunction(w.server.URL, env...)
 	if err == nil {
 		w.Install(p)
 	}
