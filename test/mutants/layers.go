@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // layer is a kind of test.
@@ -35,7 +36,14 @@ func (m mutant) layers() (all []layer) {
 		all = append(all, layer{scenarios.name, []string{"./test/scenarios", "-run", m.scenario}})
 	}
 	nearest := []string{"./" + path.Dir(m.file), "./internal/sweep"} // which has the tests of the rules
-	if m.notInWorlds == onlyCLI {
+	switch {
+	case m.tests != "":
+		nearest = []string{m.tests}
+	case strings.HasPrefix(m.file, inTool) && m.notInWorlds == onlyPulumi:
+		nearest = []string{"./" + inPulumi}
+	case strings.HasPrefix(m.file, inTool):
+		nearest = []string{"./" + inTerraform, "./" + inPulumi}
+	case m.notInWorlds == onlyCLI:
 		nearest = append(nearest, "./internal/cli", "./cmd/enisweep")
 	}
 	for _, pkg := range slices.Compact(nearest) {

@@ -21,6 +21,8 @@ type mutant struct {
 	notInWorlds string
 	// scenario is a pattern for go test -run. Those scenarios are tried before the rest, which only saves time.
 	scenario string
+	// tests names a package whose tests are tried early, for the same reason.
+	tests string
 	// ofState says that it is one of the many that take an owner's state for its end. They are counted apart, since they are all alike.
 	ofState bool
 }
@@ -33,18 +35,21 @@ const (
 
 // Why no world could show a fault.
 const (
-	onlyCLI       = "the worlds do not run the CLI"
-	onlyDirect    = "the worlds make no direct call"
-	secondGuard   = "another guard keeps the product from the same write, so nothing changes until both fail"
-	harmless      = "the write that it allows is one that no outcome shows to be harmful"
-	onlySettings  = "the worlds do not vary this setting of the function"
-	onlyWording   = "it changes only the words of an explanation, and the judge reads none"
-	onlyOddEvents = "the worlds deliver only CloudFormation's own events"
+	onlyCLI      = "the worlds do not run the CLI"
+	onlyDirect   = "the worlds make no direct call"
+	secondGuard  = "another guard keeps the product from the same write, so nothing changes until both fail"
+	harmless     = "the write that it allows is one that no outcome shows to be harmful"
+	onlySettings = "the worlds do not vary this setting of the function"
+	onlyWording  = "it changes only the words of an explanation, and the judge reads none"
+	onlyPulumi   = "the worlds have no Pulumi"
+	// Their Terraform destroys a whole network, or some of its resources, and has its own state.
+	notInTheirTerraform = "no world's Terraform does or prints that"
+	onlyOddEvents       = "the worlds deliver only CloudFormation's own events"
 )
 
 func all() ([]mutant, error) {
 	conditions, err := ofConditions()
-	return slices.Concat(conditions, ofRules, ofLookUps, ofStates(), ofWatch, ofCLI), err
+	return slices.Concat(conditions, ofRules, ofLookUps, ofStates(), ofWatch, ofCLI, ofRun), err
 }
 
 var packageClause = regexp.MustCompile(`(?m)^package \w+$`)

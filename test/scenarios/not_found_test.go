@@ -343,6 +343,17 @@ func TestAClusterExistsWhileANodeIsLeft(t *testing.T) {
 	})
 }
 
+// The CNI plugin on a node goes on using its spare ENIs after EKS has deleted the cluster.
+func TestADeletedClustersENIsStayWhileANodeIsLeft(t *testing.T) {
+	scenario(t, func(s *scene) {
+		s.ownNetwork(nil)
+		node := s.Add(spec{Kind: awssim.Instance, Cluster: "prod", Subnets: []string{s.subnet}, Tags: tags{"karpenter.sh/nodepool": "default"}, Life: &life{}})
+		s.spare(awssim.ENI{Tags: awssim.Tags{"cluster.k8s.amazonaws.com/name": "prod"}})
+		s.fails("still has node " + node.ID)
+		s.wroteNothing()
+	})
+}
+
 func TestAPossibleSuccessorGetsNoCommandThatDeletes(t *testing.T) {
 	lingering := func(s *scene, owner spec) { s.ending(owner, life{Attached: hour}); time.Sleep(second) }
 	elsewhere := func(s *scene, kind awssim.Kind, groups ...string) {

@@ -114,6 +114,13 @@ func TestAnyFailureStopsPulumi(t *testing.T) {
 	}
 }
 
+func TestPulumiIsBusyWhileItDeletesWhatComesBeforeATarget(t *testing.T) {
+	bucket := managed("aws:s3/bucket:Bucket", "logs", vpc)
+	if td, err := is.Teardown(t.Context(), play(t, "destroy -f", state(vpc, group, bucket), begins("delete", bucket, group))); err != nil || !td.Busy {
+		t.Errorf("it counts as idle: %v", err)
+	}
+}
+
 func TestAComponentWhoseDeletionShowsNoEndIsNoWork(t *testing.T) {
 	component := managed("eks:index:Cluster", "cluster", group).with(func(r *resource) { r.Custom = false })
 	if td, err := is.Teardown(t.Context(), play(t, "destroy -f", state(vpc, group, component), begins("delete", component, group))); err != nil || td.Busy {
