@@ -108,7 +108,7 @@ test-moto: .tools/moto/installed ## Check the wire format against moto
 	@$(OFFLINE) MOTO_SERVER="$(TOOLS)/moto/bin/moto_server" go test -count=1 ./test/moto
 
 test-terraform: .tools/terraform/installed ## Run real Terraform and OpenTofu against the simulator: [ONLY=Prompt]
-	@$(WITH_TERRAFORM) go test -count=1 -timeout 40m -parallel 4 -run "$$ONLY" ./test/terraform
+	@$(WITH_TERRAFORM) go test -count=1 -timeout 40m -parallel 6 -run "$$ONLY" ./test/terraform
 
 # The first build of Pulumi takes minutes. Its stand-in plugins are in its module, and so are linted here.
 test-pulumi: .tools/golangci-lint/installed ## Run real Pulumi, with a stand-in for its AWS provider, against the simulator

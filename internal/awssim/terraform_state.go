@@ -133,7 +133,7 @@ func (r *resource) terraformValues() map[string]any {
 	return values
 }
 
-func (t *Terraform) state() map[string]any {
+func (t *Terraform) priorState() map[string]any {
 	resources := each(t.Stack.managed(), func(r *resource) any {
 		return map[string]any{
 			"address": r.address(), "mode": "managed", "type": r.terraformType(), "name": r.logical,
@@ -143,20 +143,25 @@ func (t *Terraform) state() map[string]any {
 	return map[string]any{"format_version": "1.0", "values": map[string]any{"root_module": map[string]any{"resources": resources}}}
 }
 
-// State returns what "terraform show -json" prints now.
+// State returns what "terraform state pull" prints now.
 func (t *Terraform) State() []byte {
 	defer t.Stack.w.lock()()
-	return toJSON(t.state())
+	resources := each(t.Stack.managed(), func(r *resource) any {
+		module := strings.TrimSuffix(strings.TrimSuffix(r.address(), r.terraformType()+"."+r.logical), ".")
+		instance := map[string]any{"attributes": r.terraformValues(), "dependencies": each(r.dependencies(), (*resource).address)}
+		return map[string]any{"module": module, "mode": "managed", "type": r.terraformType(), "name": r.logical, "instances": []any{instance}}
+	})
+	return toJSON(map[string]any{"version": 4, "lineage": "awssim", "resources": resources})
 }
 
-// Plan returns what it prints for the saved plan of the destroy.
+// Plan returns what "terraform show -json" prints for the saved plan of the destroy.
 func (t *Terraform) Plan() []byte {
 	defer t.Stack.w.lock()()
 	changes := each(where(t.Stack.managed(), func(r *resource) bool { return t.actions(r) != nil }), func(r *resource) any {
 		change := map[string]any{"actions": t.actions(r), "before": r.terraformValues()}
 		return map[string]any{"address": r.address(), "mode": "managed", "type": r.terraformType(), "change": change}
 	})
-	return toJSON(map[string]any{"format_version": "1.2", "planned_values": struct{}{}, "resource_changes": changes, "prior_state": t.state()})
+	return toJSON(map[string]any{"format_version": "1.2", "planned_values": struct{}{}, "resource_changes": changes, "prior_state": t.priorState()})
 }
 
 func (t *Terraform) actions(r *resource) []string {

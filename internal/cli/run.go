@@ -22,8 +22,9 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Run terraform, tofu or pulumi, and clear what blocks its deletions",
 		Long: `Run terraform, tofu or pulumi. While it deletes a security group, subnet, VPC or
-internet gateway, remove the blockers that nothing alive uses, and name the rest.
-Nothing is changed until the tool has begun to delete, and never its state.
+internet gateway, remove the blockers that nothing alive uses, and name the
+rest. Nothing is changed until the tool has begun to delete, and never its
+state.
 
 The command keeps its prompt, its output and its exit code, and goes on whatever
 fails in enisweep. enisweep's own lines go to standard error.`,

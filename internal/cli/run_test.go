@@ -50,7 +50,7 @@ func (s scene) terraform(resources build.Stack, alsoDelete ...string) *destroy {
 	spec := resources.Spec("app")
 	spec.Terraform = true
 	app := s.MustDeploy(spec)
-	return &destroy{scene: s, app: app, Terraform: &rig.Terraform{Terraform: &awssim.Terraform{Stack: app}, ShowTakes: 3 * time.Second}}
+	return &destroy{scene: s, app: app, Terraform: &rig.Terraform{Terraform: &awssim.Terraform{Stack: app}, PullTakes: 3 * time.Second}}
 }
 
 // expect runs the destroy, and checks what must hold of every run.
@@ -316,9 +316,9 @@ func TestWhateverFailsTheCommandGoesOnWithOneWarning(t *testing.T) {
 		},
 		`ec2:DescribeNetworkInterfaces is denied; "enisweep policy --run"`: func(d *destroy) { d.Inject("ec2:*", awssim.Deny, -1) },
 		"may remove less, because ec2:DescribeRouteTables is denied":       func(d *destroy) { d.Inject("ec2:DescribeRouteTables", awssim.Deny, -1) },
-		"gave no answer in time": func(d *destroy) { d.Inject("ec2:*", awssim.Hang, -1) },
-		`"terraform show -json" failed: Failed to load plugin schemas`: func(d *destroy) { d.ShowFails = errors.New("Failed to load plugin schemas") },
-		"a fault of its own, which is worth reporting: a bug":          func(d *destroy) { d.transport = panicking{} },
+		"gave no answer in time":                              func(d *destroy) { d.Inject("ec2:*", awssim.Hang, -1) },
+		`"terraform state pull" failed: Failed to load state`: func(d *destroy) { d.PullFails = errors.New("Failed to load state") },
+		"a fault of its own, which is worth reporting: a bug": func(d *destroy) { d.transport = panicking{} },
 	} {
 		t.Run(cause, func(t *testing.T) {
 			inScene(t, func(s scene) {

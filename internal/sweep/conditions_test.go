@@ -13,6 +13,7 @@ import (
 	"github.com/enisweep/enisweep/internal/permit"
 	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/stack"
+	"github.com/enisweep/enisweep/internal/teardown"
 	"github.com/enisweep/enisweep/internal/template"
 	"github.com/enisweep/enisweep/internal/write"
 )
@@ -164,6 +165,15 @@ var spoilers = map[permit.Condition]map[string]func(*account){
 	}},
 	permit.TargetBeingRetried: {"CloudFormation has not reached the targets": (*account).watchedBeforeItsTargets},
 	permit.FitsInRetries:      {"CloudFormation is about to give up": func(a *account) { a.watched("DELETE_IN_PROGRESS", 13*time.Minute) }},
+	permit.KeepsRetries: {"it is Lambda's, the tool would delete it before its retries, and an instance needs those": func(a *account) {
+		a.snap.ENIs[0].Description = "AWS Lambda VPC ENI-api"
+		a.ownedBy(owners.Deleting, eni{ID: "eni-0000000c", Attachment: attached})
+		a.drive = func(a *account) (driver, *teardown.Teardown) {
+			d, t := bySweeper(a)
+			t.DeletesLambdaENIs = true
+			return d, t
+		}
+	}},
 	permit.DeletionUnderWay: {
 		"the watched stack has failed": func(a *account) {
 			a.watched("DELETE_IN_PROGRESS", 0)

@@ -9,6 +9,7 @@ import (
 	"github.com/enisweep/enisweep/internal/owners"
 	"github.com/enisweep/enisweep/internal/props"
 	"github.com/enisweep/enisweep/internal/report"
+	"github.com/enisweep/enisweep/internal/teardown"
 	"github.com/enisweep/enisweep/internal/template"
 	"github.com/enisweep/enisweep/internal/write"
 )
@@ -412,6 +413,16 @@ var dependencyRows = []ruleRow{
 		a.eni(eni{})
 	}},
 	{"a route table of no stack", theTable, report.NotInStack, report.Block, func(a *account) { a.routeTable(network.VPCDependency{}) }},
+	{"the same, in a VPC that a person has named", theTable, report.PartOfVPC, report.Leave, func(a *account) {
+		a.routeTable(network.VPCDependency{})
+		a.app, a.drive = nil, func(a *account) (driver, *teardown.Teardown) {
+			d, t := byPerson(a)
+			for i := range t.Targets {
+				t.Targets[i].WithParts = true
+			}
+			return d, t
+		}
+	}},
 	{"one that is being deleted", theTable, report.BeingDeleted, report.Wait, func(a *account) { a.routeTable(network.VPCDependency{Deleting: true}) }},
 	{"the stack's own", theTable, "", "", func(a *account) {
 		a.routeTable(network.VPCDependency{})

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,14 +16,14 @@ import (
 
 // standIn prints what has been prepared, and goes on until its input is closed. The real Terraform's own minutes would hide enisweep's seconds.
 const standIn = `#!/bin/sh
-if [ "$1" = show ]; then exec cat state.json; fi
+if [ "$1" = state ]; then exec cat state.json; fi
 cat output.txt && exec cat
 `
 
 // largeDestroy returns a state in which every tenth resource is a security group, and the output of its destroy
 // up to the deletion of the first of those. The other resources have 4 kB of values, and depend on a group.
-func largeDestroy(w world, n terraform.Network, resources, outputBytes int) (state []byte, output string) {
-	var managed []map[string]any
+func largeDestroy(w world, n terraform.Network, resources, outputBytes int) (state, output string) {
+	var managed []terraform.Resource
 	var plan, progress strings.Builder
 	value := strings.Repeat("      - \"a line of a policy or of user data\" -> null\n", outputBytes/resources/52)
 	for i := range resources {
@@ -37,16 +36,14 @@ func largeDestroy(w world, n terraform.Network, resources, outputBytes int) (sta
 		}
 		values := terraform.InAccount(id, n.VPC)
 		values["value"] = strings.Repeat("x", 4000)
-		resourceType, _, _ := strings.Cut(address, ".")
-		managed = append(managed, map[string]any{"address": address, "mode": "managed", "type": resourceType, "values": values, "depends_on": []string{dependsOn}})
+		managed = append(managed, terraform.Resource{Address: address, Attributes: values, DependsOn: []string{dependsOn}})
 		fmt.Fprintf(&plan, "  # %s will be destroyed\n%s", address, value)
 		if i%10 != 0 {
 			fmt.Fprintf(&progress, "%s: Destroying... [id=%s]\n%[1]s: Destruction complete after 0s\n", address, id)
 		}
 	}
-	state, _ = json.Marshal(map[string]any{"format_version": "1.0", "values": map[string]any{"root_module": map[string]any{"resources": managed}}})
 	fmt.Fprintf(&plan, "Plan: 0 to add, 0 to change, %d to destroy.\n%saws_security_group.r0: Destroying... [id=%s]\n", resources, &progress, n.Group)
-	return state, plan.String()
+	return terraform.State(managed...), plan.String()
 }
 
 // largeRun measures enisweep until it has deleted a leaked ENI in the first group.
@@ -61,8 +58,10 @@ func largeRun(resources, outputBytes int) (cpu time.Duration, mb float64, err er
 	n := terraform.AddNetwork(w.World)
 	w.Leak(awssim.Spec{Kind: awssim.Instance, CNI: 1, Subnets: []string{n.Subnet}, Groups: []string{n.Group}})
 	state, output := largeDestroy(w, n, resources, outputBytes)
-	write := func(name string, content []byte) error { return os.WriteFile(filepath.Join(dir, name), content, 0o700) }
-	if err := errors.Join(write("terraform", []byte(standIn)), write("state.json", state), write("output.txt", []byte(output))); err != nil {
+	write := func(name, content string) error {
+		return os.WriteFile(filepath.Join(dir, name), []byte(content), 0o700)
+	}
+	if err := errors.Join(write("terraform", standIn), write("state.json", state), write("output.txt", output)); err != nil {
 		return 0, 0, err
 	}
 

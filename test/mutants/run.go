@@ -91,8 +91,10 @@ var ofRun = []mutant{
 		at: `!strings.HasPrefix(m.UI, "1.")`, with: never},
 	{name: "run: a saved plan deletes what it forgets", file: inTerraform + "documents.go", notInWorlds: notInTheirTerraform,
 		at: "entry.Action = tool.«Forget»", with: "Delete"},
-	{name: "run: a data source is managed", file: inTerraform + "documents.go", notInWorlds: notInTheirTerraform,
+	{name: "run: a data source in a plan is managed", file: inTerraform + "documents.go", notInWorlds: notInTheirTerraform,
 		at: "r.Mode != tfjson.ManagedResourceMode", with: never},
+	{name: "run: a data source in the state is managed", file: inTerraform + "stored_state.go", notInWorlds: notInTheirTerraform,
+		at: "stored.Mode == tfjson.ManagedResourceMode", with: always},
 	{name: "run: GitHub's wrapper saves the state", file: inTerraform + "command.go", notInWorlds: notInTheirTerraform,
 		at: "|GITHUB_OUTPUT=", with: ""},
 

@@ -232,7 +232,7 @@ func TestCtrlCEndsTheSweep(t *testing.T) {
 	s.check(err)
 	running.Out.Await("deleting (3s)")
 	s.check(running.Type(process.CtrlC))
-	if exit := running.Exit(); exit == 0 || !s.Exists(spare) || strings.Contains(running.Out.String(), "terminating") {
+	if exit := running.Exit(); exit == 0 || !s.Exists(spare) || strings.Contains(running.Out.String(), "^C received; terminating") {
 		t.Errorf("exit code %d\n%s", exit, &running.Out)
 	}
 }

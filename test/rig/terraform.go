@@ -15,9 +15,9 @@ import (
 // Terraform stands in for the processes of "enisweep run", with the simulator's Terraform.
 type Terraform struct {
 	*awssim.Terraform
-	// ShowTakes is how long "terraform show" takes after it has read the state, and ShowFails its error.
-	ShowTakes time.Duration
-	ShowFails error
+	// PullTakes is how long "terraform state pull" takes after it has read the state, and PullFails its error.
+	PullTakes time.Duration
+	PullFails error
 	// Printed is given all that Terraform prints, unless it is nil.
 	Printed io.Writer
 }
@@ -34,8 +34,8 @@ func (t *Terraform) Run(interrupted context.Context, c child.Command) (int, erro
 // Read is as in run.Programs.
 func (t *Terraform) Read(ctx context.Context, _, _ []string, read func(io.Reader) error) error {
 	state := t.State()
-	if reread.Sleep(ctx, t.ShowTakes); t.ShowFails != nil {
-		return t.ShowFails
+	if reread.Sleep(ctx, t.PullTakes); t.PullFails != nil {
+		return t.PullFails
 	}
 	return read(bytes.NewReader(state))
 }

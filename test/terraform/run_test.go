@@ -163,6 +163,7 @@ func TestJSON(t *testing.T) {
 }
 
 func TestASavedPlanInAnotherFolder(t *testing.T) {
+	t.Parallel()
 	for _, format := range []string{"-no-color", "-json"} {
 		t.Run(format, func(t *testing.T) {
 			destroysTheNetwork(t, func(s *scene) *exec.Cmd {
@@ -181,14 +182,12 @@ func TestAStateOfAnOlderProvider(t *testing.T) {
 		resources := s.Resources()
 		resources[0].Attributes["enable_classiclink"] = false
 		s.init("", resources...)
-		if _, err := s.Workspace.Run("show", "-json"); err == nil {
-			s.Log("this version shows it")
-		}
 		s.expect(s.command(destroy), 0, "Removed 1 blocker: "+s.leak(s.Subnet, s.Group))
 	})
 }
 
 func TestADestroyTimeProvisionerThatFails(t *testing.T) {
+	t.Parallel()
 	for _, format := range []string{"", " -json"} {
 		t.Run(format, func(t *testing.T) {
 			withEachTool(t, func(s *scene) {
@@ -204,6 +203,13 @@ func TestADestroyTimeProvisionerThatFails(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAStateInAnotherFile(t *testing.T) {
+	destroysTheNetwork(t, func(s *scene) *exec.Cmd {
+		s.check(os.Rename(filepath.Join(s.Dir, "terraform.tfstate"), filepath.Join(s.Dir, "other.tfstate")))
+		return s.command(destroy + " -state=other.tfstate")
+	})
 }
 
 func TestAWorkspace(t *testing.T) {
@@ -240,6 +246,7 @@ moved {
 
 // Each of these prints a line like that of a real deletion, while something with that id stays.
 func TestWhatOnlyLooksLikeADeletion(t *testing.T) {
+	t.Parallel()
 	for _, format := range []string{"", " -json"} {
 		t.Run(format, func(t *testing.T) {
 			withEachTool(t, func(s *scene) {
@@ -299,6 +306,7 @@ func TestARuleThatTheStateKeeps(t *testing.T) {
 }
 
 func TestAReplacement(t *testing.T) {
+	t.Parallel()
 	for _, options := range []string{"false", "true", "true -json"} {
 		createFirst, format, _ := strings.Cut(options, " ")
 		t.Run(options, func(t *testing.T) {
@@ -363,6 +371,7 @@ func TestWithoutCredentialsTheDestroyGoesOn(t *testing.T) {
 }
 
 func TestThePromptOnATerminal(t *testing.T) {
+	t.Parallel()
 	for answer, exit := range map[string]int{"yes": 0, "no": 1} {
 		t.Run(answer, func(t *testing.T) {
 			withEachTool(t, func(s *scene) {
@@ -385,6 +394,7 @@ func TestThePromptOnATerminal(t *testing.T) {
 }
 
 func TestSignals(t *testing.T) {
+	t.Parallel()
 	toGroup := func(signal syscall.Signal) func(*process.Running) error {
 		return func(r *process.Running) error { return syscall.Kill(-r.Process.Pid, signal) }
 	}
@@ -403,7 +413,7 @@ func TestSignals(t *testing.T) {
 				}
 				running, err := start(s.command(destroy + " -no-color"))
 				s.check(err)
-				running.Out.Await("Still destroying")
+				map[bool]*process.Output{true: &running.Out, false: &running.Err}[name == "Ctrl-C"].Await("is blocked by")
 				s.check(send(running))
 				exit, all := running.Exit(), running.Out.String()+running.Err.String()
 				if exit != 1 || strings.Count(all, "Interrupt received") != 1 || strings.Contains(all, "Two interrupts") || !strings.Contains(all, "Not deleted: ") {

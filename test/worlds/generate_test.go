@@ -130,7 +130,7 @@ func (d dice) plan() plan {
 func (d dice) terraformRun() *terraformRun {
 	t := &terraformRun{
 		JSON: d.percent(30), NoColour: d.percent(50), Targeted: d.percent(50), Dry: d.percent(4),
-		InterruptAfter: sometimes(d, 6, d.lateness()), ShowTakes: d.between(time.Second, 10*time.Second),
+		InterruptAfter: sometimes(d, 6, d.lateness()), PullTakes: d.between(time.Second, 10*time.Second),
 	}
 	if !t.JSON && d.percent(40) {
 		t.AnswerAfter, t.Declined = d.lateness(), d.percent(10)

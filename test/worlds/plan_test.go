@@ -93,7 +93,7 @@ type terraformRun struct {
 	AnswerAfter    time.Duration // at its prompt, if it asks
 	Declined, Dry  bool
 	InterruptAfter time.Duration // zero is never
-	ShowTakes      time.Duration
+	PullTakes      time.Duration
 }
 
 // op is why the sweeper gets a Delete.

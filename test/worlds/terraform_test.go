@@ -77,7 +77,7 @@ const sampleEvery = 30 * time.Second
 
 func (r *run) runTerraform(m mode) error {
 	options := r.Terraform
-	d := &destroy{Terraform: &rig.Terraform{ShowTakes: options.ShowTakes, Terraform: &awssim.Terraform{
+	d := &destroy{Terraform: &rig.Terraform{PullTakes: options.PullTakes, Terraform: &awssim.Terraform{
 		Stack: r.stack, JSON: options.JSON, NoColour: options.NoColour, Targeted: options.Targeted,
 		AnswerAfter: options.AnswerAfter, Declined: options.Declined,
 	}}}
@@ -196,7 +196,7 @@ func (v *verdict) runClears(s sample) {
 	isOwnPart := func(x awssim.Obstacle) bool {
 		return x.Prospect == awssim.Queued && s.ours(x) && x.ENI == nil && x.Rule == nil && !v.MadeByCustomResource(x.ID)
 	}
-	firstTried := slices.MinFunc(slices.Collect(maps.Values(s.retried)), time.Time.Compare).Add(v.Terraform.ShowTakes)
+	firstTried := slices.MinFunc(slices.Collect(maps.Values(s.retried)), time.Time.Compare).Add(v.Terraform.PullTakes)
 	for _, x := range s.ofThose {
 		limit := orphanLimit + notFoundWait
 		if x.Created.After(v.start) {
@@ -228,7 +228,7 @@ func (v *verdict) runClears(s sample) {
 // runExplains wants each blocker that only a person may remove named, with a fix, soon after Terraform has begun to try.
 func (v *verdict) runExplains(s sample) {
 	d := v.destroy
-	if s.quietFor() < answerLimit+v.Terraform.ShowTakes || !d.firstSaid(" more").IsZero() {
+	if s.quietFor() < answerLimit+v.Terraform.PullTakes || !d.firstSaid(" more").IsZero() {
 		return
 	}
 	for _, x := range s.ofThose {

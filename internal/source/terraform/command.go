@@ -2,6 +2,7 @@
 package terraform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,30 +104,27 @@ var notPassedOn = regexp.MustCompile(`^(?:TF_CLI_ARGS|TF_LOG|GITHUB_OUTPUT=)`)
 
 // readState reads the saved plan, or else the state. That takes no lock, and writes nothing.
 func (c command) readState(ctx context.Context, env []string, programs tool.Programs) (state tool.State, err error) {
+	// Only show has a documented format. But it starts every provider, which takes seconds, and
+	// it refuses a state that an older version of one has written. So it is used only for a file.
+	subcommand, file, read := "state pull", cmp.Or(c.savedPlan, c.stateFile), readStoredState
+	if c.savedPlan != "" {
+		subcommand, read = "show -json", ReadPlan
+	} else if c.stateFile != "" {
+		subcommand, read = "show -json", readShownState
+	}
+	args := slices.Concat([]string{c.program}, c.chdir, strings.Fields(subcommand), []string{"-no-color"}, c.variables)
+	if file != "" {
+		args = append(args, file)
+	}
 	env = append(slices.DeleteFunc(slices.Clone(env), notPassedOn.MatchString), "CHECKPOINT_DISABLE=1")
-	run := func(read func(io.Reader) (tool.State, error), subcommand string, file ...string) error {
-		args := slices.Concat([]string{c.program}, c.chdir, strings.Fields(subcommand), c.variables, file)
-		return programs.Read(ctx, args, env, func(r io.Reader) (err error) {
-			if state, err = read(r); err == nil && len(state.Objects) == 0 {
-				return errors.New("it shows no resource")
-			}
-			return err
-		})
-	}
-	const show = "show -json -no-color"
-	switch {
-	case c.savedPlan != "":
-		err = run(ReadPlan, show, c.savedPlan)
-	case c.stateFile != "":
-		err = run(readShownState, show, c.stateFile)
-	default:
-		// Only show has a documented format. But it refuses a state that an older version of a provider has written, while a destroy does not.
-		if err = run(readShownState, show); err != nil && run(readStoredState, "state pull") == nil {
-			return state, nil
+	err = programs.Read(ctx, args, env, func(r io.Reader) (err error) {
+		if state, err = read(r); err == nil && len(state.Objects) == 0 {
+			return errors.New("it shows no resource")
 		}
-	}
+		return err
+	})
 	if err != nil {
-		err = fmt.Errorf("%q failed: %w", filepath.Base(c.program)+" show -json", err)
+		err = fmt.Errorf("%q failed: %w", filepath.Base(c.program)+" "+subcommand, err)
 	}
 	return state, err
 }

@@ -4,20 +4,25 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/enisweep/enisweep/internal/source/tool/tooltest"
 )
 
 func TestTheStateIsReadFromWhereTheCommandHasIt(t *testing.T) {
-	const show = "show -json -no-color"
+	synctest.Test(t, readsTheState)
+}
+
+func readsTheState(t *testing.T) {
+	const show, pull = "show -json -no-color", "state pull -no-color"
 	for _, c := range []struct{ name, command, env, want string }{
-		{"Terraform", "destroy -auto-approve", "", show},
+		{"Terraform", "destroy -auto-approve", "", pull},
 		{"Terraform", "-chdir=prod apply -auto-approve tfplan", "", "-chdir=prod " + show + " tfplan"},
-		{"Terraform", "apply -target aws_vpc.a --var a=b -parallelism 2", "", show},
+		{"Terraform", "apply -target aws_vpc.a --var a=b -parallelism 2", "", pull},
 		{"Terraform", "destroy -state=old.tfstate", "", show + " old.tfstate"},
 		{"Terraform", "destroy", "TF_CLI_ARGS_destroy=-state 'old.tfstate'", show + " old.tfstate"},
-		{"Terraform", "destroy", "TF_CLI_ARGS_apply=-state=old.tfstate", show},
-		{"OpenTofu", "destroy -var-file prod.tfvars", "", show + " -var-file=prod.tfvars"},
+		{"Terraform", "destroy", "TF_CLI_ARGS_apply=-state=old.tfstate", pull},
+		{"OpenTofu", "destroy -var-file prod.tfvars", "", pull + " -var-file=prod.tfvars"},
 	} {
 		programs := &tooltest.Programs{Document: state(subnet)}
 		followed, err := Follow(c.name, strings.Fields("tf "+c.command), []string{c.env, "TF_LOG=debug", "GITHUB_OUTPUT=out", "HOME=/"}, programs)

@@ -37,7 +37,19 @@ var (
 	bucket = resource("aws_s3_bucket.a", values{"id": "logs"}, "aws_vpc.a")
 )
 
+// state is as "state pull" prints it, except that a resource's name is all of its address after the type.
 func state(resources ...tfjson.StateResource) string {
+	var stored []values
+	for _, r := range resources {
+		module, name, _ := strings.Cut(r.Address, r.Type+".")
+		instance := values{"attributes": r.AttributeValues, "dependencies": r.DependsOn, "deposed": r.DeposedKey}
+		stored = append(stored, values{"module": strings.TrimSuffix(module, "."), "mode": r.Mode, "type": r.Type, "name": name, "instances": []values{instance}})
+	}
+	encoded, _ := json.Marshal(values{"version": 4, "resources": stored})
+	return string(encoded)
+}
+
+func shown(resources ...tfjson.StateResource) string {
 	encoded, _ := json.Marshal(values{"format_version": "1.0", "values": values{"root_module": values{"resources": resources}}})
 	return string(encoded)
 }
@@ -109,6 +121,9 @@ func TestWhatIsATarget(t *testing.T) {
 		"a key with a colon and a quote": {state(odd), destroys(odd.Address) + destroying(odd), ids{subnetID: is.Deleting}},
 		"a moved resource": {state(subnet), "  # aws_subnet.b will be destroyed\n  # (moved from aws_subnet.a)\nPlan: 0 to add, 0 to change, 1 to destroy.\n" +
 			"aws_subnet.b: Destroying... [id=" + subnetID + "]\n", ids{subnetID: is.Deleting}},
+		"a move that only the refresh shows":  {state(subnet), "aws_subnet.b: Refreshing state... [id=" + subnetID + "]\n" + destroys("aws_subnet.b"), ids{subnetID: is.Next}},
+		"a move that only the deletion shows": {state(subnet), destroys("aws_subnet.b") + "aws_subnet.b: Destroying... [id=" + subnetID + "]\n", ids{subnetID: is.Deleting}},
+		"another type with a subnet's id":     {state(subnet, group), destroys("aws_default_subnet.b") + "aws_default_subnet.b: Destroying... [id=" + subnetID + "]\n", ids{subnetID: is.Kept}},
 		"a default subnet, and a default VPC that is forced": {state(defaultSubnet, forced), destroys(defaultSubnet.Address, forced.Address) +
 			destroying(defaultSubnet) + destroying(forced), ids{subnetID: is.Unknown, vpcID: is.Deleting}},
 		"a tag":                      {state(tag, subnet, group), destroys(tag.Address, group.Address) + destroying(tag), ids{subnetID: is.Kept}},
@@ -187,7 +202,7 @@ func TestTheOrder(t *testing.T) {
 	})
 }
 
-func TestAStateThatShowRefusesIsPulled(t *testing.T) {
+func TestTheAddressesInAState(t *testing.T) {
 	const stored = `{"version": 4, "outputs": {"a": {"value": [{"b": 1}]}}, "resources": [
 		{"mode": "data", "type": "aws_vpc", "name": "a", "instances": [{"attributes": {"id": "` + vpcID + `"}}]},
 		{"module": "module.m[0]", "mode": "managed", "type": "aws_subnet", "name": "a", "instances": [{"index_key": "x", "attributes": {"id": "` + subnetID + `"}}]},
@@ -220,11 +235,12 @@ func TestASavedPlanIsReadFromItsFile(t *testing.T) {
 	change := func(r tfjson.StateResource, actions ...string) values {
 		return values{"address": r.Address, "mode": "managed", "change": values{"actions": actions, "before": r.AttributeValues}}
 	}
+	source := tfjson.StateResource{Address: "data.aws_network_interface.a", Mode: tfjson.DataResourceMode, AttributeValues: values{"id": eniID}}
 	plan, _ := json.Marshal(values{
-		"format_version": "1.2", "prior_state": json.RawMessage(state(vpc, subnet, group)),
+		"format_version": "1.2", "prior_state": json.RawMessage(shown(source, vpc, subnet, group)),
 		"resource_changes": []values{change(vpc, "no-op"), change(subnet, "create", "forget"), change(group, "delete", "create")},
 	})
-	is.Expect(t, play(t, "apply tfplan", string(plan), destroying(group)).Operation, ids{vpcID: is.Kept, subnetID: is.Kept, groupID: is.Deleting})
+	is.Expect(t, play(t, "apply tfplan", string(plan), destroying(group)).Operation, ids{eniID: is.Unknown, vpcID: is.Kept, subnetID: is.Kept, groupID: is.Deleting})
 }
 
 func TestWhatCannotBeFollowed(t *testing.T) {
@@ -235,8 +251,8 @@ func TestWhatCannotBeFollowed(t *testing.T) {
 		"the plan is not in":               {state: state(subnet), output: destroying(subnet)},
 		"or is in an unknown format":       {state: state(subnet), output: "09:32:46.963 STDOUT terraform: " + destroying(subnet)},
 		`the unknown version "2.0"`:        {state: state(subnet), output: `{"@level":"info","type":"version","ui":"2.0"}`},
-		`the unknown format "2.0"`:         {state: strings.Replace(state(subnet), "1.0", "2.0", 1), output: plan},
-		"it shows no resource":             {state: `{"format_version":"1.0"}`, output: plan},
+		"the unknown version 5":            {state: strings.Replace(state(subnet), `"version":4`, `"version":5`, 1), output: plan},
+		"it shows no resource":             {state: state(), output: plan},
 		"its JSON is cut short":            {state: state(subnet)[:100], output: plan},
 		"another resource at aws_subnet.a": {state: state(subnet), output: "aws_subnet.a: Refreshing state... [id=subnet-0000000b]\n" + plan},
 	} {

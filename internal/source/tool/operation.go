@@ -26,6 +26,7 @@ type Operation struct {
 
 	objects   []*Object
 	byAddress map[string][]*Object
+	byToolID  map[string][]*Object // by the type, a space and the id
 	changes   map[string]*progress // the creations and updates, by address
 	deletions map[string]int       // how many are under way at each address
 	began     time.Time            // the first deletion
@@ -67,7 +68,7 @@ func (p progress) at(now time.Time) (teardown.State, time.Time) {
 func New(traits Traits, readState func(context.Context) (State, error)) *Operation {
 	return &Operation{
 		Traits: traits, readState: readState, changed: make(chan struct{}),
-		byAddress: map[string][]*Object{}, changes: map[string]*progress{}, deletions: map[string]int{},
+		byAddress: map[string][]*Object{}, byToolID: map[string][]*Object{}, changes: map[string]*progress{}, deletions: map[string]int{},
 	}
 }
 
@@ -150,6 +151,8 @@ func (o *Operation) ReadState(ctx context.Context) {
 
 func (o *Operation) add(object *Object) *Object {
 	o.objects, o.byAddress[object.Address] = append(o.objects, object), append(o.byAddress[object.Address], object)
+	key := object.terraformType + " " + object.toolID
+	o.byToolID[key] = append(o.byToolID[key], object)
 	return object
 }
 

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/enisweep/enisweep/internal/teardown"
 )
@@ -43,6 +44,24 @@ func (o *Operation) Move(from, to string) {
 		}
 		o.byAddress[to], o.byAddress[from] = o.byAddress[from], nil
 	})
+}
+
+// followMove is for a destroy, which makes the moves that are pending without a word. If the state has nothing at a
+// step's address, and has its type and id at exactly one other, of which the plan says nothing, that resource has moved.
+func (o *Operation) followMove(s Step) {
+	there, sameID := o.byAddress[s.Address], o.byToolID[s.Type+" "+s.ID]
+	if s.ID == "" || len(sameID) != 1 || len(there) > 1 || len(there) == 1 && !isUnknown(there[0]) {
+		return
+	}
+	moved := sameID[0]
+	if moved.fate != teardown.Undetermined && moved.fate != teardown.Stays {
+		return
+	}
+	if len(there) == 1 {
+		moved.fate, there[0].fate = there[0].fate, teardown.Stays
+	}
+	o.byAddress[moved.Address] = slices.DeleteFunc(o.byAddress[moved.Address], func(x *Object) bool { return x == moved })
+	moved.Address, moved.Name, o.byAddress[s.Address] = s.Address, s.Address, []*Object{moved}
 }
 
 // Plan records an entry.

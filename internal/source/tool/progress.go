@@ -35,6 +35,7 @@ func (o *Operation) Refresh(s Step) { o.withState(func() { o.agreed(s) }) }
 // agreed returns the object that has the step's address, type and id, or nil. If the state has another
 // security group, subnet or VPC there, it is not the state that the tool is working on, and all of it is in doubt.
 func (o *Operation) agreed(s Step) *Object {
+	o.followMove(s)
 	objects := o.byAddress[s.Address]
 	if i := slices.IndexFunc(objects, func(x *Object) bool { return x.toolID == s.ID && x.terraformType == s.Type }); i >= 0 {
 		return objects[i]
