@@ -205,6 +205,18 @@ func TestTheSummarySaysWhatIsLeft(t *testing.T) {
 	})
 }
 
+// The provider tries to detach a live database's ENI, and fails before enisweep has read the state.
+func TestADestroyThatFailsAtOnceIsExplained(t *testing.T) {
+	inEachFormat(t, func(s scene, format func(*destroy) *destroy) {
+		group := build.Group("Vpc").Behaves(awssim.Behaviour{FailDeletes: 1})
+		d := format(s.terraform(build.Stack{"Vpc": build.VPC().Retained(), "Subnet": build.Subnet("Vpc").Retained(), "Group": group}))
+		d.PullTakes = 500 * time.Millisecond
+		database, orphan := s.Add(in(d.app, awssim.Spec{Kind: awssim.RDS})), d.leak()
+		d.expect("", 1, "Not deleted: aws_security_group.Group", database.ID, orphan)
+		d.expectNoWrite()
+	})
+}
+
 func TestNothingIsCalledBeforeTheToolDeletes(t *testing.T) {
 	for _, declined := range []bool{true, false} {
 		inScene(t, func(s scene) {

@@ -88,6 +88,9 @@ func (r Request) Run(interrupt context.Context, programs Programs, command child
 	exit, err := programs.Run(interrupt, command)
 	followed.End()
 	commandEnded()
+	if exit == 0 || !followed.HasBegun() {
+		stop() // nothing is left to explain
+	}
 	select {
 	case <-done:
 	case <-time.After(endsWithin):

@@ -24,7 +24,7 @@ type sweeps struct {
 
 // start returns a channel that is closed when all has come to an end. running ends with the command.
 func (s *sweeps) start(running context.Context) <-chan struct{} {
-	s.spawn(func() { s.ReadState(running) })
+	s.spawn(func() { s.ReadState(s.last) })
 	s.spawn(func() {
 		if err := s.AwaitFailure(running); err != nil {
 			s.record.warn(err)
@@ -51,12 +51,12 @@ func (s *sweeps) spawn(task func()) { s.tasks.Go(func() { s.record.guard(task) }
 func (s *sweeps) startRegions(running context.Context) {
 	seen, started := map[string]bool{}, map[string]bool{}
 	isNew := func(t tool.Target) bool { return !seen[t.ID] }
-	targets := s.AwaitTargets(running, isNew)
+	targets := s.AwaitTargets(s.last, isNew)
 	if len(targets) == 0 {
 		return
 	}
-	aws, account, signedIn := s.signIn(running, regionToSignIn(targets))
-	for ; signedIn && len(targets) > 0; targets = s.AwaitTargets(running, isNew) {
+	aws, account, signedIn := s.signIn(regionToSignIn(targets))
+	for ; signedIn && len(targets) > 0; targets = s.AwaitTargets(s.last, isNew) {
 		regions, err := regionsOf(targets, account, aws.Region)
 		if err != nil {
 			s.record.warn(err)
@@ -78,12 +78,12 @@ func (s *sweeps) startRegions(running context.Context) {
 // signInAgainAfter is for a fault that may pass. The tool retries for a quarter of an hour.
 const signInAgainAfter = 10 * time.Second
 
-func (s *sweeps) signIn(running context.Context, region string) (aws *cloud.Clients, account string, ok bool) {
+func (s *sweeps) signIn(region string) (aws *cloud.Clients, account string, ok bool) {
 	for attempt := 1; ; attempt++ {
-		aws, account, err := s.Connect(running, region)
+		aws, account, err := s.Connect(s.last, region)
 		mayPass := cloud.Action(err) != "" && !cloud.Refused(err)
 		switch {
-		case running.Err() != nil:
+		case s.last.Err() != nil:
 			return nil, "", false
 		case err == nil:
 			return aws, account, true
@@ -93,7 +93,7 @@ func (s *sweeps) signIn(running context.Context, region string) (aws *cloud.Clie
 		case attempt == 2:
 			s.record.warn(err)
 		}
-		reread.Sleep(running, signInAgainAfter)
+		reread.Sleep(s.last, signInAgainAfter)
 	}
 }
 
@@ -101,7 +101,7 @@ func (s *sweeps) signIn(running context.Context, region string) (aws *cloud.Clie
 func (s *sweeps) sweep(running context.Context, source *tool.Source) {
 	swept := map[string]bool{}
 	for {
-		targets := s.AwaitTargets(running, func(t tool.Target) bool { return source.Has(t) && !swept[t.ID] })
+		targets := s.AwaitTargets(s.last, func(t tool.Target) bool { return source.Has(t) && !swept[t.ID] })
 		if len(targets) == 0 {
 			return
 		}

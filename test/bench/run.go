@@ -115,14 +115,14 @@ func deletedCluster(wrapper []string) (took time.Duration, err error) {
 // liveOwner measures from the first deletion to the owner's name.
 func liveOwner() (took time.Duration, err error) {
 	err = withDestroy(func(d destroy) error {
-		database := d.Add(awssim.Spec{Kind: awssim.RDS, Subnets: []string{d.Subnet}, Groups: []string{d.Group}})
+		instance := d.Add(awssim.Spec{Kind: awssim.Instance, Subnets: []string{d.Subnet}, Groups: []string{d.Group}})
 		running, err := d.start(underRun())
 		if err != nil {
 			return err
 		}
 		began := time.Now()
-		if !running.Err.Await(database.ID) {
-			err = fmt.Errorf("%s was not named:\n%s", database.ID, &running.Err)
+		if !running.Err.Await(instance.ID) {
+			err = fmt.Errorf("%s was not named:\n%s", instance.ID, &running.Err)
 		}
 		took = time.Since(began)
 		defer running.Exit()

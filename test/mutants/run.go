@@ -50,7 +50,7 @@ var ofRun = []mutant{
 
 	// When.
 	{name: "run: it signs in before the tool deletes", file: inTool + "operation.go", notInWorlds: secondGuard, tests: "./internal/cli",
-		at: "if «!o.began.IsZero()» {\n\t\t\ttargets", with: always},
+		at: "o.err != nil || «o.began.IsZero()»", with: never},
 	{name: "run: targets remain once the tool has been stopped", file: inTool + "teardown.go", notInWorlds: secondGuard,
 		at: "case «c.AtRest» &&", with: never},
 	{name: "run: silence is no failure", file: inTool + "operation.go",

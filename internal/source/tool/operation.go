@@ -121,7 +121,12 @@ func (o *Operation) WantState() { o.update(func() { o.stateWanted = true }) }
 
 // ReadState waits until the state is wanted, and reads it.
 func (o *Operation) ReadState(ctx context.Context) {
-	if !o.await(ctx, func() bool { return o.stateWanted }) {
+	wanted := false
+	o.await(ctx, func() bool {
+		wanted = o.stateWanted
+		return wanted || o.ended
+	})
+	if !wanted {
 		return
 	}
 	state, err := o.readState(ctx)
@@ -168,6 +173,13 @@ func (o *Operation) FailNow(err error) {
 // End says that the tool has ended, or has been told to stop and so will begin nothing more.
 func (o *Operation) End() { o.update(func() { o.ended = true }) }
 
+// HasBegun reports whether the tool has begun to delete.
+func (o *Operation) HasBegun() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return !o.began.IsZero()
+}
+
 // AwaitEnd returns once End or Fail has been called, or ctx has ended.
 func (o *Operation) AwaitEnd(ctx context.Context) {
 	o.await(ctx, func() bool { return o.ended || o.err != nil })
@@ -188,16 +200,15 @@ func (o *Operation) AwaitFailure(ctx context.Context) error {
 	return err
 }
 
-// AwaitTargets returns the targets that pass the test, once the tool has begun to delete and there are any. It returns none if that will not happen.
+// AwaitTargets returns the targets that pass the test, once the tool has begun to delete and there are any. It returns none if
+// that will not happen. Once the tool has ended, only those count that it has tried, and they may still be worth explaining.
 func (o *Operation) AwaitTargets(ctx context.Context, wanted func(Target) bool) (targets []Target) {
 	o.await(ctx, func() bool {
-		if o.ended || o.err != nil {
-			return true
+		if o.err != nil || o.began.IsZero() {
+			return o.err != nil || o.ended
 		}
-		if !o.began.IsZero() {
-			targets = slices.DeleteFunc(o.targets(), func(t Target) bool { return !wanted(t) })
-		}
-		return len(targets) > 0
+		targets = slices.DeleteFunc(o.targets(), func(t Target) bool { return !wanted(t) || o.ended && t.Tried.IsZero() })
+		return len(targets) > 0 || o.ended && o.stateRead == o.stateWanted
 	})
 	return targets
 }
