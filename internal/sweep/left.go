@@ -5,7 +5,6 @@ import (
 
 	"github.com/enisweep/enisweep/internal/observe"
 	"github.com/enisweep/enisweep/internal/permit"
-	"github.com/enisweep/enisweep/internal/report"
 	"github.com/enisweep/enisweep/internal/source/cfn"
 	"github.com/enisweep/enisweep/internal/source/named"
 )
@@ -15,8 +14,8 @@ import (
 
 // LeftByDestroy takes the plan that a person would get for the same targets.
 func LeftByDestroy(ctx context.Context, job Job) Result {
-	all := func(r *permit.Ruling) bool { return r.Code != report.PartOfVPC }
-	return job.forPerson(&named.Source{AWS: job.AWS, IDs: job.Targets}, nil).planning(leftLister{lists: all}).run(ctx, job)
+	all, source := func(*permit.Ruling) bool { return true }, &named.Source{AWS: job.AWS, IDs: job.Targets, WithoutParts: true}
+	return job.forPerson(source, nil).planning(leftLister{lists: all}).run(ctx, job)
 }
 
 // LeftBySecondAttempt takes the forecast for a first attempt, without the blockers that go by themselves.

@@ -5,26 +5,34 @@ package process
 
 import (
 	"cmp"
-	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
+	"testing"
 	"time"
 
 	"github.com/creack/pty"
 )
 
-// Build builds the command into a folder, and returns its path.
-func Build(folder string) (string, error) {
-	path := filepath.Join(folder, "enisweep")
-	if out, err := exec.Command("go", "build", "-o", path, "github.com/enisweep/enisweep/cmd/enisweep").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, out)
+// Main runs a package's tests. If they need the command, it first builds that, and sets its path.
+func Main(m *testing.M, needed bool, path *string) {
+	if needed {
+		folder, err := os.MkdirTemp("", "enisweep")
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer func() { _ = os.RemoveAll(folder) }()
+		*path = filepath.Join(folder, "enisweep")
+		if out, err := exec.Command("go", "build", "-o", *path, "github.com/enisweep/enisweep/cmd/enisweep").CombinedOutput(); err != nil {
+			log.Panicf("%v\n%s", err, out)
+		}
 	}
-	return path, nil
+	m.Run()
 }
 
 // Output is what a process has written so far.

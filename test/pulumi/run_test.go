@@ -5,7 +5,6 @@ package pulumi
 import (
 	"encoding/json"
 	"errors"
-	"log"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -21,19 +20,7 @@ import (
 
 var enisweep string
 
-func TestMain(m *testing.M) {
-	if os.Getenv("PULUMI") != "" {
-		folder, err := os.MkdirTemp("", "enisweep")
-		if err == nil {
-			defer func() { _ = os.RemoveAll(folder) }()
-			enisweep, err = process.Build(folder)
-		}
-		if err != nil {
-			log.Fatal(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { process.Main(m, os.Getenv("PULUMI") != "", &enisweep) }
 
 // resource is as in tools/pulumi/language.go.
 type resource struct {

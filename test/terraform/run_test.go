@@ -5,7 +5,6 @@ package terraform
 import (
 	"encoding/json"
 	"fmt"
-	"log"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -27,19 +26,7 @@ import (
 
 var enisweep string
 
-func TestMain(m *testing.M) {
-	if Installed() {
-		folder, err := os.MkdirTemp("", "enisweep")
-		if err == nil {
-			defer func() { _ = os.RemoveAll(folder) }()
-			enisweep, err = process.Build(folder)
-		}
-		if err != nil {
-			log.Fatal(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { process.Main(m, Installed(), &enisweep) }
 
 // scene is an account with a network, under the policy that "enisweep policy --run" prints.
 type scene struct {

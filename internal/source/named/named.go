@@ -21,7 +21,7 @@ type Source struct {
 	MayStay bool
 	// Unchecked saves the calls that show whether they exist. A person wants to hear of a mistyped id.
 	Unchecked bool
-	// WithoutParts is for a VPC that a tool has failed to delete. Otherwise whoever gave its id will delete its parts too.
+	// WithoutParts is for a VPC that a tool deletes, which may not manage all its parts. Otherwise whoever gave its id will delete its parts too.
 	WithoutParts bool
 
 	existing map[string]network.Located

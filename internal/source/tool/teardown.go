@@ -101,7 +101,7 @@ func (c *conversion) addTarget(object *Object, r *teardown.Resource) {
 	switch {
 	case r.Deleted():
 		target = teardown.Gone(r.ID)
-	case c.AtRest && !(c.source.givenUp && r.Reached()):
+	case c.AtRest && (!c.source.givenUp || !r.Reached()):
 		target = teardown.Target{ID: r.ID, Reason: c.Tool + " has ended"}
 	default:
 		if r.Fate == teardown.MayBeDeleted {
