@@ -86,6 +86,17 @@ func TestRunEndsWithTheCommandAlthoughItsChildKeepsTheOutputOpen(t *testing.T) {
 	}
 }
 
+func TestASignalEndsTheWaitForAChildThatGoesOnWriting(t *testing.T) {
+	t.Parallel()
+	running, err := process.Start(underRun(t, "(while kill -0 $$; do sleep 0.02; done; while echo alone; do sleep 0.02; done) 2>/dev/null & exit 3"))
+	check(t, err)
+	running.Out.Await("alone\nalone\nalone\nalone\nalone\n")
+	_ = running.Process.Signal(syscall.SIGTERM) // on a busy machine the pipe may have been empty for long enough
+	if exit := running.Exit(); exit != 3 {
+		t.Errorf("exit code %d\n%s", exit, &running.Err)
+	}
+}
+
 func TestACommandMeetsAClosedOutputAsItWouldAlone(t *testing.T) {
 	t.Parallel()
 	from, to, err := os.Pipe()

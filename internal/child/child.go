@@ -62,7 +62,7 @@ func (Processes) Run(interrupted context.Context, c Command) (exit int, err erro
 	if err != nil {
 		c.NoProgress(err)
 	}
-	defer drain()
+	defer untilSignal(drain, signals)
 	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return notFound, err
 	} else if err != nil {
@@ -74,16 +74,39 @@ func (Processes) Run(interrupted context.Context, c Command) (exit int, err erro
 		_ = cmd.Wait() // the exit code says it all
 		close(ended)
 	}()
-	passOnSignals(cmd.Process, signals, ended)
+	passOnSignals(cmd, signals, ended)
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return killedBy + int(status.Signal()), nil
 	}
 	return cmd.ProcessState.ExitCode(), nil
 }
 
+// untilSignal lets a person end the wait for a process that the program has left running, and that still writes.
+// The signal may also be the one that has ended the program, so there is a second more for its last output.
+func untilSignal(drain func(), signals <-chan os.Signal) {
+	drained := make(chan struct{})
+	go func() {
+		drain()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-signals:
+		select {
+		case <-drained:
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// readWithin leaves most of the provider's retries for somebody who has been warned.
+const readWithin = 3 * time.Minute
+
 // Read runs a program that asks nothing, and has read take its standard output as it comes. The
 // error for its failure has only the heading of its message, since the rest could quote a value.
 func (Processes) Read(ctx context.Context, args, env []string, read func(io.Reader) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, readWithin, errors.New("it has not ended within "+readWithin.String()))
+	defer cancel()
 	cmd, stderr := exec.CommandContext(ctx, args[0], args[1:]...), &bytes.Buffer{}
 	if errors.Is(cmd.Err, exec.ErrDot) {
 		cmd.Err = nil
@@ -99,7 +122,9 @@ func (Processes) Read(ctx context.Context, args, env []string, read func(io.Read
 	}
 	readErr := read(stdout)
 	_, _ = io.Copy(io.Discard, stdout) // or it could not end
-	if err := cmd.Wait(); err != nil {
+	if err := cmd.Wait(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
 		if heading := errorHeading.FindSubmatch(stderr.Bytes()); heading != nil {
 			return errors.New(text.Clip(string(heading[1]), 100))
 		}

@@ -10,7 +10,7 @@ import (
 func handled() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
 
 // passOnSignals passes nothing on, since the console gives Ctrl-C and its own closing to every process that is attached to it.
-func passOnSignals(_ *os.Process, _ <-chan os.Signal, ended <-chan struct{}) { <-ended }
+func passOnSignals(_ *exec.Cmd, _ <-chan os.Signal, ended <-chan struct{}) { <-ended }
 
 func killWithItsChildren(*exec.Cmd) {}
 

@@ -22,16 +22,16 @@ func handled() []os.Signal {
 //
 // The program is in enisweep's process group, as it would be in its caller's. So it has a signal already if that was sent to the group,
 // as Ctrl-C is, and lacks one that was sent to enisweep alone. No system call tells the two apart, but a third process in the group does.
-func passOnSignals(program *os.Process, signals <-chan os.Signal, ended <-chan struct{}) {
+func passOnSignals(program *exec.Cmd, signals <-chan os.Signal, ended <-chan struct{}) {
 	for {
-		member := startGroupMember()
+		member := startGroupMember(program.Args)
 		select {
 		case first := <-signals:
 			received := gather(first, signals)
 			sentToGroup := member.end()
 			for _, s := range received {
 				if s != sentToGroup && s != syscall.SIGPIPE {
-					_ = program.Signal(s) // it may have just ended
+					_ = program.Process.Signal(s) // it may have just ended
 				}
 			}
 		case <-ended:
@@ -59,20 +59,21 @@ func gather(first os.Signal, signals <-chan os.Signal) []os.Signal {
 // groupMember is a process that does nothing, and that any signal to the process group ends.
 type groupMember struct{ end func() (endedBy os.Signal) }
 
-func startGroupMember() groupMember {
-	cat := exec.Command("cat")
-	input, err := cat.StdinPipe()
-	if err != nil || cat.Start() != nil {
+// startGroupMember gives it the program's arguments, so that "pkill -f terraform", which finds enisweep too, ends it as well.
+func startGroupMember(args []string) groupMember {
+	shell := exec.Command("/bin/sh", append([]string{"-c", "read -r line"}, args...)...)
+	input, err := shell.StdinPipe()
+	if err != nil || shell.Start() != nil {
 		return groupMember{func() os.Signal { return syscall.SIGINT }} // which nearly always comes from a terminal
 	}
 	return groupMember{func() os.Signal {
-		_, _ = input.Close(), cat.Wait() // its status says it all
-		return cat.ProcessState.Sys().(syscall.WaitStatus).Signal()
+		_, _ = input.Close(), shell.Wait() // its status says it all
+		return shell.ProcessState.Sys().(syscall.WaitStatus).Signal()
 	}}
 }
 
-// killWithItsChildren keeps a provider from outliving the program that started it.
+// killWithItsChildren keeps a provider from outliving the program that started it. With no terminal, a helper's prompt for credentials fails at once.
 func killWithItsChildren(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }

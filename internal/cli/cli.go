@@ -44,8 +44,9 @@ type Options struct {
 }
 
 type flags struct {
-	profile, region, roleARN, plan                        string
-	alsoDelete                                            []string
+	profile, region, roleARN, plan string
+	// alsoDelete is allocated apart. cobra keeps a flag with a completion for ever, and would keep all of each test's world with it.
+	alsoDelete                                            *[]string
 	json, dryRun, yes, retryDelete, readOnly, forRun, all bool
 }
 
@@ -110,9 +111,10 @@ subnet or VPC from being deleted, and removes it if nothing alive uses it.
 	root.PersistentFlags().StringVar(&a.region, "region", "", "AWS Region `name` (default: the ARN's, then AWS_REGION)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the report as JSON")
 	root.AddCommand(a.scanCommand(), a.explainCommand(), a.sweepCommand(), a.runCommand(), a.policyCommand())
+	a.alsoDelete = new([]string)
 	for _, cmd := range root.Commands() {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
-		cmd.Flags().StringSliceVar(&a.alsoDelete, "also-delete", nil, "further `kinds` to remove: KubernetesLoadBalancers,\nSageMakerMountTargets, ForeignRules")
+		cmd.Flags().StringSliceVar(a.alsoDelete, "also-delete", nil, "further `kinds` to remove: KubernetesLoadBalancers,\nSageMakerMountTargets, ForeignRules")
 		_ = cmd.RegisterFlagCompletionFunc("also-delete", cobra.FixedCompletions(names(props.Extras), cobra.ShellCompDirectiveNoFileComp)) // fails only without the flag
 	}
 	root.AddCommand(a.checkCommand(), &cobra.Command{
@@ -259,7 +261,7 @@ func (a *app) policyCommand() *cobra.Command {
 }
 
 func (a *app) extras() ([]props.Extra, error) {
-	extras, err := props.ParseExtras(words(strings.Join(a.alsoDelete, ",")))
+	extras, err := props.ParseExtras(words(strings.Join(*a.alsoDelete, ",")))
 	if err != nil {
 		return nil, fmt.Errorf("--also-delete: %w", err)
 	}

@@ -137,7 +137,10 @@ func (n *runNotes) summarise(r run.Result) {
 	}
 	n.say(bold, "Not deleted: "+text.List(left, maxIDs)+".")
 	n.Blocked(r.Blockers, r.Left)
-	n.showExplain(r.Left)
+	// explain does not read the state. It would take an unattached ENI that the state keeps for nobody's, and offer to sweep it.
+	if !slices.ContainsFunc(r.Blockers, func(b report.Blocker) bool { return b.Code == report.StaysInStack || b.Code == report.RetainedByStack }) {
+		n.showExplain(r.Left)
+	}
 }
 
 // showExplain gives a command for each Region.

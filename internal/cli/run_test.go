@@ -292,7 +292,9 @@ func TestWhatTheStateKeepsIsNeverTouched(t *testing.T) {
 			}, "ForeignRules")
 			d.Targeted = targeted
 			d.expect("--also-delete ForeignRules", 1, "(aws_security_group.Kept)", "(aws_network_interface.Eni)")
-			d.expectNoWrite()
+			if d.expectNoWrite(); strings.Contains(d.stderr.String(), "enisweep explain") {
+				t.Errorf("it suggests a command that does not know the state:\n%s", &d.stderr)
+			}
 		})
 	}
 }
