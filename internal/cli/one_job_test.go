@@ -91,17 +91,37 @@ func TestAStackThatAGlobMatchesAndDoesNotSweepIsListed(t *testing.T) {
 }
 
 func TestAKeptStackWhoseDeletionWasCancelledGetsNoCommand(t *testing.T) {
-	inScene(t, func(s scene) {
-		spec := build.Network().With(build.Stack{"Vpc": build.VPC().Exported("vpc")}).Spec("pr-7-network")
-		spec.Tags = awssim.Tags{awssim.KeepTag: ""}
-		network := s.MustDeploy(spec)
-		s.MustDeploy(build.Stack{"Import": build.Importer("vpc")}.Spec("app"))
-		network.Delete()
+	for name, c := range map[string]struct {
+		tags   awssim.Tags
+		more   build.Stack
+		denied bool
+		exit   int
+		want   string
+	}{
+		"the root stack": {tags: awssim.Tags{awssim.KeepTag: ""}, exit: exitClear, want: "Not swept  pr-7-network: it is tagged enisweep:keep"},
+		"a nested stack": {
+			more: build.Stack{"Child": build.Nested(build.Stack{"Role": build.Role()}).Tagged(awssim.KeepTag, "")},
+			exit: exitClear, want: "Not swept  pr-7-network: its nested stack pr-7-network-Child",
+		},
+		"tags that cannot be read": {denied: true, exit: exitError, want: "cloudformation:DescribeStacks is denied"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inScene(t, func(s scene) {
+				spec := build.Network().With(build.Stack{"Vpc": build.VPC().Exported("vpc")}).With(c.more).Spec("pr-7-network")
+				spec.Tags = c.tags
+				network := s.MustDeploy(spec)
+				s.MustDeploy(build.Stack{"Import": build.Importer("vpc")}.Spec("app"))
+				network.Delete()
+				if c.denied {
+					s.Inject("cloudformation:DescribeStacks", awssim.Deny, -1)
+				}
 
-		if out := s.run("sweep pr-7-* --yes --retry-delete", exitClear, "Not swept  pr-7-network: it is tagged enisweep:keep"); strings.Contains(out, "delete-stack") {
-			t.Error(out)
-		}
-	})
+				if out := s.run("sweep pr-7-* --yes --retry-delete", c.exit, c.want); strings.Contains(out, "delete-stack") {
+					t.Error(out)
+				}
+			})
+		})
+	}
 }
 
 func TestAGlobReadsNoHealthyStack(t *testing.T) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -80,6 +81,9 @@ func (s *session) finishSeveral(all []*view, notSwept []sweep.NotSwept, err erro
 		s.out.say(green, fmt.Sprintf("No stack in %s that is being deleted, or has failed to be, matches %s.", s.where(), text.List(s.subject.globs, 5)))
 	}
 	s.showNotSwept(notSwept)
+	for _, n := range notSwept {
+		err = cmp.Or(err, n.Err)
+	}
 	document, exit := s.gather(all, sweep.Result{Outcome: sweep.Outcome{Err: err}})
 	for _, n := range notSwept {
 		document.NotSwept = append(document.NotSwept, notSweptJSON{stackJSON{ID: n.ID, Name: n.Name, Status: n.Status}, n.Why})

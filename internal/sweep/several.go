@@ -35,6 +35,8 @@ type NotSwept struct {
 	Why string
 	// Unfinished says that somebody has tried to delete it.
 	Unfinished bool
+	// Err is why it could not be read.
+	Err error
 }
 
 // ProposeSeveral plans for the stacks that were named, and for those that may be swept and match a glob, in
@@ -100,23 +102,27 @@ func kept(s cfn.Summary) NotSwept {
 	return NotSwept{Summary: s, Why: "it is tagged " + network.KeepTag}
 }
 
-// unlessKept reads the tags of a stack whose deletion was cancelled, which a listing lacks, so that nobody is told to delete a kept stack again.
+// unlessKept reads the tags of a stack whose deletion was cancelled and of its nested stacks, which
+// a listing lacks. Nobody is told to delete a stack again unless it is known that none of them is kept.
 func (r Request) unlessKept(interrupt context.Context, n NotSwept) NotSwept {
 	ctx, cancel := context.WithDeadline(interrupt, r.Deadline)
 	defer cancel()
-	described, err := cfn.Describe(ctx, r.AWS.CloudFormation(), n.ID)
-	switch {
+	tree, err := cfn.DescribeTree(ctx, r.AWS, n.ID)
+	switch tagged := tree.KeptStack(); {
 	case err != nil:
-		n.Why += ". It may be tagged " + network.KeepTag + "; its tags could not be read"
-	case described.Tags.Keep():
+		return NotSwept{Summary: n.Summary, Why: n.Why + ". It could not be read, and may be tagged " + network.KeepTag, Err: err}
+	case tagged == nil:
+		return n
+	case tree.Named.Kept():
 		return kept(n.Summary)
+	default:
+		return NotSwept{Summary: n.Summary, Why: "its nested stack " + tagged.Name + " is tagged " + network.KeepTag}
 	}
-	return n
 }
 
 func notBeingDeleted(s cfn.Summary) NotSwept {
 	if !s.Status.Running() && stack.Cancelled(s.Reason) {
-		return NotSwept{s, "CloudFormation cancelled its deletion: " + text.Clip(s.Reason, 300), true}
+		return NotSwept{Summary: s, Why: "CloudFormation cancelled its deletion: " + text.Clip(s.Reason, 300), Unfinished: true}
 	}
 	return NotSwept{Summary: s, Why: "it is " + string(s.Status) + ", and is not being deleted"}
 }

@@ -68,10 +68,12 @@ func (s *reader) describeNested(ctx context.Context, tree *stack.Tree) error {
 	return nil
 }
 
-// Describe returns one stack, with its tags.
-func Describe(ctx context.Context, client *cloudformation.Client, id string) (Summary, error) {
-	described, err := cloud.DescribeStack(ctx, client, id)
-	return summarize(described), err
+// DescribeTree reads a stack in any status, and all its nested stacks, with their tags.
+func DescribeTree(ctx context.Context, clients *cloud.Clients, id string) (*stack.Tree, error) {
+	r := newReader(clients, id, "", time.Now())
+	r.include(true)
+	r.describes = func(*stack.Tree) bool { return true }
+	return r.read(ctx, true)
 }
 
 // List returns the Region's stacks that have one of the statuses, by name.
