@@ -60,7 +60,7 @@ var ofCLI = []mutant{
 	{name: "CLI: a glob matches every stack", file: "internal/sweep/several.go", notInWorlds: onlyCLI,
 		at: "!props.MatchesAny(globs, s.Stack)", with: never},
 	{name: "CLI: a glob takes a kept stack", file: "internal/sweep/several.go", notInWorlds: onlyCLI,
-		at: "tree.Named.Kept()", with: never},
+		at: "&& «tree.Named.Kept()»", with: never},
 	{name: "CLI: a kept stack whose deletion was cancelled gets the command that deletes it", file: "internal/sweep/several.go", notInWorlds: onlyCLI, tests: "./internal/cli",
 		at: "case «tagged == nil»", with: always},
 	{name: "CLI: a stack whose deletion was cancelled gets the command that deletes it, though it cannot be read", file: "internal/sweep/several.go", notInWorlds: onlyCLI, tests: "./internal/cli",
