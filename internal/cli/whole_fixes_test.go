@@ -22,6 +22,10 @@ func (s scene) follow(out string) {
 		} else if known, err := rig.RunAWS(s.World, line, func() string { return s.AddGroup(awssim.Group{VPC: s.AddVPC()}) }); !known || err != nil {
 			s.Fatalf("%s: known %v, %v\n%s", line, known, err, out)
 		}
+		// delete-stack only begins the deletion. A person who is told to wait for its end does so.
+		if strings.Contains(line, " delete-stack ") && strings.Contains(out, "Once that nested stack is deleted") {
+			time.Sleep(time.Hour)
+		}
 	}
 }
 
